@@ -1,0 +1,1 @@
+"""What every layer needs: time, leases, rings, layouts, errors and compiled records."""

@@ -1,0 +1,63 @@
+"""The errors that flybridge raises on purpose.
+
+Each one's message names the cause and, where there is one, the remedy. The command line prints
+it without a traceback, and the server sends it as the kRPC exception named by `wire_name`.
+"""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import ClassVar
+
+
+class Code(StrEnum):
+    """What clients branch on: a coded message starts with `[CODE] `."""
+
+    UNSUPPORTED_MODE = "UNSUPPORTED_MODE"
+    TOKEN_EXPIRED = "TOKEN_EXPIRED"
+    TOKEN_INVALID = "TOKEN_INVALID"
+    NOT_LOADED = "NOT_LOADED"
+    TRANSIENT = "TRANSIENT"
+    BUSY = "BUSY"
+    NOT_FOUND = "NOT_FOUND"
+    MODULE_ACCESS = "MODULE_ACCESS"
+
+
+class FlybridgeError(Exception):
+    """Base of the errors whose message is written for the user."""
+
+    wire_name: ClassVar[str] = "InvalidOperationException"
+
+    def __init__(self, message: str, code: Code | None = None) -> None:
+        super().__init__(message if code is None else f"[{code}] {message}")
+        self.code = code
+
+
+class InputError(FlybridgeError):
+    """A file, path or option that cannot be used. The command line exits with status 2."""
+
+
+class InvalidOperationError(FlybridgeError, RuntimeError):
+    """The present state forbids the call."""
+
+
+class NotModelledError(InvalidOperationError):
+    """The answer depends on something that flybridge does not model; the message names it."""
+
+
+class ArgumentError(FlybridgeError, ValueError):
+    """An argument is malformed."""
+
+    wire_name = "ArgumentException"
+
+
+class ArgumentNullError(ArgumentError):
+    """An argument is null and may not be."""
+
+    wire_name = "ArgumentNullException"
+
+
+class ArgumentRangeError(ArgumentError):
+    """An argument lies outside its range."""
+
+    wire_name = "ArgumentOutOfRangeException"
