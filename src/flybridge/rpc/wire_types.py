@@ -1,0 +1,83 @@
+"""The types of the kRPC protocol."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+
+
+class Code(IntEnum):
+    """The protocol's type codes."""
+
+    NONE = 0
+    DOUBLE = 1
+    FLOAT = 2
+    SINT32 = 3
+    SINT64 = 4
+    UINT32 = 5
+    UINT64 = 6
+    BOOL = 7
+    STRING = 8
+    BYTES = 9
+    CLASS = 100
+    ENUMERATION = 101
+    STRUCT = 102
+    EVENT = 200
+    PROCEDURE_CALL = 201
+    STREAM = 202
+    STATUS = 203
+    SERVICES = 204
+    TUPLE = 300
+    LIST = 301
+    SET = 302
+    DICTIONARY = 303
+
+
+@dataclass(frozen=True, slots=True)
+class As:
+    """In `Annotated[X, As(hint)]`: a value of Python type X travels as `hint`."""
+
+    hint: object
+
+
+@dataclass(frozen=True, slots=True)
+class WireType:
+    """A type as clients see it. Two are equal when they look alike on the wire."""
+
+    code: Code
+    items: tuple[WireType, ...] = ()  # of a collection, or the fields of a struct
+    service: str = ""
+    name: str = ""
+    nullable: bool = False
+    python: type | None = field(default=None, compare=False)  # of a class, enumeration or struct
+
+    def or_null(self, nullable: bool = True) -> WireType:
+        return self if self.nullable == nullable else replace(self, nullable=nullable)
+
+    def walk(self) -> Iterator[WireType]:
+        """This type and every type inside it."""
+        yield self
+        for item in self.items:
+            yield from item.walk()
+
+    def __str__(self) -> str:
+        if self.name:
+            text = f"{self.service}.{self.name}"
+        else:
+            text = self.code.name.lower().replace("sint", "int")
+            if self.items:
+                text += f"<{','.join(map(str, self.items))}>"
+        return text + "?" * self.nullable
+
+
+NONE = WireType(Code.NONE)
+DOUBLE = WireType(Code.DOUBLE)
+FLOAT = WireType(Code.FLOAT)
+SINT32 = WireType(Code.SINT32)
+SINT64 = WireType(Code.SINT64)
+UINT32 = WireType(Code.UINT32)
+UINT64 = WireType(Code.UINT64)
+BOOL = WireType(Code.BOOL)
+STRING = WireType(Code.STRING)
+BYTES = WireType(Code.BYTES)
