@@ -1,0 +1,1 @@
+"""The game's files and figures: parts, bodies, crafts and saves, in plain Python."""

@@ -1,0 +1,259 @@
+"""From PART nodes to parts: what crafts and saves have in common.
+
+A reader says where each part is and what it refers to, as a `Placement`. Here the placements
+are checked to form one tree, unknown parts are refused or dropped, and each part is joined with
+its definition.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from flybridge.core.errors import InputError
+from flybridge.ksp.catalog import AttachNode, Catalog, PartDefinition, Tank
+from flybridge.ksp.config_node import ConfigNode, Value, excerpt
+from flybridge.ksp.modules import Module
+from flybridge.ksp.saved_modules import merge_modules, unknown_module_notes
+from flybridge.ksp.shapes import (
+    FAIRING_CLOSED,
+    closed_fairing_cube,
+    part_cubes,
+    saved_cube_state,
+    with_estimated_mesh,
+)
+from flybridge.ksp.vectors import Quat, Vec3, compose, inverse, rotate, subtract
+from flybridge.ksp.vessel import Part
+
+MAX_PARTS = 10_000
+MAX_STAGE = 1_000
+
+
+class UnknownPartsError(InputError):
+    """A vessel has parts that the catalog lacks."""
+
+    def __init__(self, message: str, names: Sequence[str]) -> None:
+        super().__init__(message)
+        self.names = tuple(names)
+
+
+@dataclass(slots=True)
+class Placement:
+    """One PART node. It refers to others by their index in the file."""
+
+    node: ConfigNode
+    name: str
+    craft_id: int
+    position: Vec3
+    rotation: Quat
+    parent: int | None = None
+    surface_host: int | None = None
+    attached: dict[str, int] = field(default_factory=dict)
+    nodes: dict[str, AttachNode] = field(default_factory=dict)  # those that the file places
+    symmetry: list[int] = field(default_factory=list)
+    fuel_target: int | None = None
+
+
+def part_nodes(vessel: ConfigNode) -> list[ConfigNode]:
+    nodes = vessel.children("PART")
+    if len(nodes) > MAX_PARTS:
+        raise vessel.error(f"the vessel has {len(nodes):,} parts; the limit is {MAX_PARTS:,}.")
+    return nodes
+
+
+def assemble(
+    placements: Sequence[Placement], catalog: Catalog, skip_unknown: bool
+) -> tuple[tuple[Part, ...], tuple[str, ...]]:
+    """The parts, depth first and posed in the root's frame, and the notes on them."""
+    notes: list[str] = []
+    order = _known(_depth_first(placements), placements, catalog, skip_unknown, notes)
+    ids = {index: new for new, index in enumerate(order)}
+    root = placements[order[0]]
+    parts = tuple(_part(ids[i], placements[i], root, ids, catalog, notes) for i in order)
+    return parts, tuple(dict.fromkeys(notes))
+
+
+def default_control_part(parts: Sequence[Part]) -> int:
+    return next((part.id for part in parts if part.module("ModuleCommand")), 0)
+
+
+def stage_number(node: ConfigNode, key: str) -> int:
+    stage = node.integer(key, -1)
+    if stage > MAX_STAGE:
+        raise node.require(key).error(f"is past stage {MAX_STAGE:,}, the limit.")
+    return max(stage, -1)
+
+
+def _depth_first(placements: Sequence[Placement]) -> list[int]:
+    children: dict[int | None, list[int]] = {}
+    for index, placement in enumerate(placements):
+        children.setdefault(placement.parent, []).append(index)
+    order = []
+    stack = children.get(None, [])[:1]
+    while stack:
+        order.append(stack.pop())
+        stack.extend(reversed(children.get(order[-1], ())))
+    if len(order) < len(placements):
+        loose = placements[min(set(range(len(placements))) - set(order))]
+        raise loose.node.error(
+            f"the part {excerpt(loose.name)} is not joined to the root part. "
+            "Load the file in the game and save it again."
+        )
+    return order
+
+
+def _known(
+    order: list[int],
+    placements: Sequence[Placement],
+    catalog: Catalog,
+    skip: bool,
+    notes: list[str],
+) -> list[int]:
+    """`order` without the unknown parts, if they may be dropped."""
+    unknown = {index for index in order if placements[index].name not in catalog}
+    if not unknown:
+        return order
+    kept = [index for index in order if index not in unknown]
+    bearing = unknown & {order[0], *(placements[index].parent for index in kept)}
+    names = sorted({placements[index].name for index in unknown})
+    if skip and not bearing:
+        notes.extend(f"The unknown part {excerpt(name)} is left out." for name in names)
+        return kept
+    remedy = "Give the game that has them with --ksp DIR"
+    if bearing:
+        carriers = _listed(sorted({placements[index].name for index in bearing}))
+        remedy += f". --skip-unknown cannot drop {carriers}, on which the rest of the vessel hangs."
+    else:
+        remedy += ", or leave them out with --skip-unknown."
+    source = placements[0].node.source
+    raise UnknownPartsError(f"{source} has unknown parts: {_listed(names)}. {remedy}", names)
+
+
+def _listed(names: Sequence[str], most: int = 100) -> str:
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(excerpt, names[:most])) + rest
+
+
+def _part(
+    part_id: int,
+    placed: Placement,
+    root: Placement,
+    ids: Mapping[int, int],
+    catalog: Catalog,
+    notes: list[str],
+) -> Part:
+    saved, definition = placed.node, catalog[placed.name]
+    variant = definition.variant(_variant_name(saved))
+    variant_name = variant.name if variant else ""
+    nodes = {**placed.nodes, **definition.nodes, **(variant.nodes if variant else {})}
+    attached = {name: ids[index] for name, index in placed.attached.items() if index in ids}
+    cubes = part_cubes(definition, variant, nodes, notes)
+    shape = cubes.get("Clean") or cubes.get("Deployed") or next(iter(cubes.values()))
+    records = [
+        with_estimated_mesh(record, definition, shape, notes)
+        for record in definition.record.get("modules", ())
+    ]
+    modules, others = merge_modules(placed.name, records, saved, variant_name)
+    ignored = [module.name for module in others] + definition.record.get("other_modules", [])
+    notes.extend(unknown_module_notes(ignored))
+    for module in modules:
+        if module.name == "ModuleProceduralFairing" and (
+            cube := closed_fairing_cube(module, shape)
+        ):
+            cubes[FAIRING_CLOSED] = cube
+            notes.append(f"{placed.name}: its drag cube is estimated from the shell's profile.")
+    root_from_file = inverse(root.rotation)
+
+    def new_id(index: int | None) -> int | None:
+        return None if index is None else ids.get(index)
+
+    return Part(
+        id=part_id,
+        definition=definition,
+        variant=variant_name,
+        position=rotate(root_from_file, subtract(placed.position, root.position)),
+        rotation=compose(root_from_file, placed.rotation),
+        parent=new_id(placed.parent),
+        surface_attached=placed.parent is not None
+        and placed.parent not in placed.attached.values(),
+        surface_host=new_id(placed.surface_host),
+        nodes=nodes,
+        attached=attached,
+        symmetry=tuple(ids[index] for index in placed.symmetry if index in ids),
+        stage=stage_number(saved, "istg"),
+        priority_offset=saved.integer("resPri", 0),
+        crossfeed=_crossfeed(definition, modules),
+        fuel_target=new_id(placed.fuel_target) if _is_fuel_line(modules) else None,
+        dry_mass=_dry_mass(definition, saved),
+        cost=definition.cost + saved.number("modCost", 0.0),
+        tanks=_tanks(definition, saved, catalog, notes),
+        modules=modules,
+        other_modules=others,
+        cubes=cubes,
+        cube_state=saved_cube_state(cubes, modules, attached),
+        tag=next((tag for module in others if (tag := module.text("nameTag", ""))), ""),
+        craft_id=placed.craft_id,
+        flight_id=saved.integer("uid", 0),
+        persistent_id=saved.integer("persistentId", 0),
+    )
+
+
+def link_target(saved: ConfigNode) -> int | None:
+    """The craft id of the part at the far end of a fuel line or strut."""
+    if target := saved.child("PARTDATA").value("tgt"):
+        return target.integer()
+    if old := saved.value("cData"):  # "tgt: fuelTank_4294; pos: ..."
+        target_name = old.text.partition("tgt:")[2].partition(";")[0]
+        return craft_id(Value(old.key, target_name, old.source, old.line)) if target_name else None
+    return None
+
+
+def craft_id(reference: Value) -> int:
+    """The number that ends a reference such as `fuelTank_4294`."""
+    return reference._replace(text=reference.text.rpartition("_")[2]).integer()
+
+
+def _is_fuel_line(modules: Sequence[Module]) -> bool:
+    return any(module.name == "CModuleFuelLine" for module in modules)
+
+
+def _variant_name(saved: ConfigNode) -> str:
+    chosen = (module.text("selectedVariant") for module in saved.children("MODULE"))
+    return next(filter(None, chosen), saved.text("moduleVariantName"))
+
+
+def _crossfeed(definition: PartDefinition, modules: Sequence[Module]) -> bool:
+    for module in modules:
+        if module.name == "ModuleToggleCrossfeed":
+            return module.flag("crossfeedStatus", False)
+        if module.name == "ModuleDockingNode":
+            return module.flag("crossfeed", definition.crossfeed)
+    return definition.crossfeed
+
+
+def _dry_mass(definition: PartDefinition, saved: ConfigNode) -> float:
+    mass = definition.mass + 1e3 * saved.number("modMass", 0.0)
+    if mass < -1e-3 and (change := saved.value("modMass")):
+        raise change.error(
+            f"leaves {definition.name} with a negative mass. "
+            "If a mod changes this part, give the game that has it with --ksp DIR."
+        )
+    return max(mass, 0.0)
+
+
+def _tanks(
+    definition: PartDefinition, saved: ConfigNode, catalog: Catalog, notes: list[str]
+) -> tuple[Tank, ...]:
+    tanks = {tank.resource.name: tank for tank in definition.tanks}
+    for node in saved.children("RESOURCE"):
+        name = node.require("name").text
+        amount, capacity = node.require("amount").number(), node.require("maxAmount").number()
+        # The game's own rounding can leave an empty tank a hair below zero.
+        if min(amount, capacity) < -1e-6:
+            raise node.error(f"this tank of {excerpt(name)} holds a negative amount.")
+        if name not in catalog.resources:
+            notes.append(f"The resource {excerpt(name)} is not known; its mass is left out.")
+        elif capacity > 0.0 or name in tanks:
+            tank = Tank(catalog.resources[name], max(amount, 0.0), max(capacity, amount, 0.0))
+            tanks[name] = replace(tank, enabled=node.flag("flowState", True))
+    return tuple(tanks.values())

@@ -1,0 +1,153 @@
+"""The `.craft` reader."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from flybridge.core.errors import InputError
+from flybridge.ksp.assembly import (
+    Placement,
+    assemble,
+    craft_id,
+    default_control_part,
+    link_target,
+    part_nodes,
+)
+from flybridge.ksp.catalog import AttachNode, Catalog, stock_catalog
+from flybridge.ksp.config_node import ConfigNode, Value, excerpt, parse_config
+from flybridge.ksp.tables import DATA
+from flybridge.ksp.text import read_text
+from flybridge.ksp.vectors import unit
+from flybridge.ksp.vessel import Part, VesselDescription
+
+
+def builtin_crafts() -> dict[str, Path]:
+    """The crafts that come with flybridge, by name."""
+    return {path.stem: path for path in sorted((DATA / "crafts").glob("*.craft"))}
+
+
+def find_craft(craft: str | Path) -> Path:
+    """The file at that path or, if there is none, the built-in craft of that name."""
+
+    def plain(name: str) -> str:
+        return name.casefold().removesuffix(".craft").replace("_", " ").replace("-", " ")
+
+    if os.path.isfile(craft):  # noqa: PTH113 - Path.is_file raises on a name that is too long
+        return Path(craft)
+    builtin = builtin_crafts()
+    for name, path in builtin.items():
+        if plain(name) == plain(str(craft)):
+            return path
+    if os.path.exists(craft):  # noqa: PTH110 - the reader says what is wrong with it
+        return Path(craft)
+    raise InputError(
+        f"There is no file {str(craft)!r}. "
+        f"Give the path of a .craft file, or a built-in craft: {', '.join(builtin)}."
+    )
+
+
+def load_craft(
+    craft: str | Path, catalog: Catalog | None = None, *, skip_unknown: bool = False
+) -> VesselDescription:
+    """The vessel of a craft file or built-in craft, with nobody aboard."""
+    path = find_craft(craft)
+    return parse_craft(read_text(path), catalog, skip_unknown=skip_unknown, source=str(path))
+
+
+def parse_craft(
+    text: str, catalog: Catalog | None = None, *, skip_unknown: bool = False, source: str = "<text>"
+) -> VesselDescription:
+    catalog = catalog or stock_catalog()
+    file = _craft_node(text, source)
+    placements = _placements(part_nodes(file))
+    parts, notes = assemble(placements, catalog, skip_unknown)
+    return VesselDescription(
+        name=file.text("ship") or Path(source).stem,
+        vessel_type=_vessel_type(parts),
+        facility="SPH" if file.text("type") == "SPH" else "VAB",
+        parts=parts,
+        root_rotation=next(p.rotation for p in placements if p.parent is None),
+        control_part=default_control_part(parts),
+        current_stage=1 + max((part.stage for part in parts if part.staged), default=-1),
+        persistent_id=file.integer("persistentId", 0),
+        resources=catalog.resources,
+        notes=notes,
+    )
+
+
+def _craft_node(text: str, source: str) -> ConfigNode:
+    # The kind is judged first, or a file of another kind would be called a damaged craft.
+    if not text.strip():
+        raise InputError(f"{source} is empty. Copy it again, or save it again in the game.")
+    head = parse_config(text[:20_000].replace("{", "{}"), source, lenient=True)
+    if not head.value("ship") and not head.value("part"):
+        if head.children("GAME"):
+            raise InputError(f"{source} is a saved game, not a craft. Fly it with --save.")
+        raise InputError(
+            f"{source} is not a craft file: it does not start with a `ship = ` line. "
+            "The game keeps crafts in saves/<name>/Ships."
+        )
+    file = parse_config(text, source)
+    if not file.children("PART"):
+        raise InputError(f"{source} has no parts. The file may be cut short: copy it again.")
+    return file
+
+
+def _placements(nodes: list[ConfigNode]) -> list[Placement]:
+    placements = []
+    index_of: dict[str, int] = {}
+    for index, node in enumerate(nodes):
+        reference = node.require("part")
+        if index_of.setdefault(reference.text, index) != index:
+            raise reference.error("is the second part with that id.")
+        name = reference.text.rpartition("_")[0].replace("_", ".")
+        pose = node.require("pos").vector(), node.require("rot").rotation()
+        placements.append(Placement(node, name, craft_id(reference), *pose))
+    by_craft_id = {placement.craft_id: index for index, placement in enumerate(placements)}
+    for index, placement in enumerate(placements):
+        for link in placement.node.values("link"):
+            if link.text not in index_of:
+                raise link.error("names a part that is missing. The file may be cut short.")
+            child = placements[index_of[link.text]]
+            if child.parent not in (None, index):
+                raise link.error("names a part that already has a parent.")
+            child.parent = index
+        _read_attachments(placement, index_of)
+        placement.fuel_target = by_craft_id.get(link_target(placement.node) or -1)
+    return placements
+
+
+def _read_attachments(placement: Placement, index_of: Mapping[str, int]) -> None:
+    """The editor leaves references to deleted parts behind, so those that dangle are dropped."""
+    node = placement.node
+    placement.symmetry = [index_of[v.text] for v in node.values("sym") if v.text in index_of]
+    placement.surface_host = index_of.get([*node.text("srfN").split(","), "", ""][1].strip())
+    for value in node.values("attN"):
+        name, reference, geometry = _stack_node(value)
+        if reference in index_of:
+            placement.attached[name] = index_of[reference]
+        if geometry:
+            placement.nodes[name] = geometry
+
+
+def _stack_node(value: Value) -> tuple[str, str, AttachNode | None]:
+    """The node, the part on it and its place, from `top,fuelTank_42_0|1|0_0|1|0_...`."""
+    name, _, rest = value.text.partition(",")
+    if "," in rest and "|" in rest:
+        raise value.error(f"has a comma in {excerpt(name)}. Write decimals with a point.")
+    words = rest.strip().split("_")
+    vectors = [value._replace(text=word).vector() for word in words if "|" in word]
+    reference = "_".join(word for word in words if "|" not in word)
+    if not vectors:
+        return name.strip(), reference, None
+    # Before 1.7 there is no direction, and a stack node nearly always points away from the origin.
+    return name.strip(), reference, AttachNode(vectors[0], unit(vectors[min(1, len(vectors) - 1)]))
+
+
+def _vessel_type(parts: tuple[Part, ...]) -> str:
+    # The header's `vesselType` is nearly always Debris: the game decides at launch, by rank.
+    ranks = ("Base", "Station", "Plane", "Ship", "Lander", "Rover", "Relay", "Probe")
+    present = {part.definition.record.get("vesselType") for part in parts}
+    return next((kind for kind in ranks if kind in present), "Debris")
