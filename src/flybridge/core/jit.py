@@ -1,0 +1,33 @@
+"""The two decorators for numerical code: `kernel` and `compiled`.
+
+Both compile without numba's memory manager. So compiled code cannot allocate an array (it works
+in arrays made beforehand, and in tuples), and pays nothing for reference counts. Division by zero
+gives an infinity or NaN instead of raising. `NUMBA_DISABLE_JIT=1` runs the same code as Python.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import is_jitted, register_jitable
+
+from flybridge.core.kernel_cache import KernelCache
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+
+def kernel(function: F) -> F:
+    """An entry into compiled code: built at its first call, and kept in the user's cache."""
+    dispatcher = numba.njit(**OPTIONS)(function)
+    if is_jitted(dispatcher):
+        dispatcher._cache = KernelCache(function)
+    return cast(F, dispatcher)
+
+
+def compiled(function: F) -> F:
+    """A function that is compiled into the kernels that call it, and plain Python elsewhere."""
+    return cast(F, register_jitable(**OPTIONS)(function))
