@@ -1,0 +1,1 @@
+"""One module per command, with a function of its name. They import lazily, for a quick --help."""

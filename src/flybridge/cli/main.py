@@ -1,0 +1,62 @@
+"""The `flybridge` command. Exit status: 0 success, 1 the flight or check failed, 2 bad input."""
+
+from __future__ import annotations
+
+import importlib
+import io
+import pkgutil
+import sys
+from typing import Annotated
+
+import typer
+
+from flybridge.cli import commands
+from flybridge.cli.output import complain, show_log
+from flybridge.core.errors import FlybridgeError, InputError
+
+_INTERRUPTED = 130
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"flybridge {version('flybridge')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Flight control at the physics rate for Kerbal Space Program, over the kRPC protocol."""
+
+
+def build_cli() -> typer.Typer:
+    cli = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for found in pkgutil.iter_modules(commands.__path__):
+        module = importlib.import_module(f"{commands.__name__}.{found.name}")
+        settings = getattr(module, "CONTEXT_SETTINGS", None)
+        cli.command(context_settings=settings)(getattr(module, found.name))
+    return cli
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a craft's name may be in any script
+    show_log()
+    try:
+        build_cli()(prog_name="flybridge")
+    except FlybridgeError as error:
+        complain(str(error))
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)

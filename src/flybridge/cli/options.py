@@ -1,0 +1,42 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Craft = Annotated[
+    str | None,
+    Option("--craft", metavar="FILE", help="A .craft file, or the name of a built-in craft."),
+]
+Save = Annotated[
+    Path | None, Option("--save", metavar="FILE", help="Start from a saved game (.sfs).")
+]
+Ksp = Annotated[
+    Path | None,
+    Option("--ksp", metavar="DIR", help="A game install, for modded parts. Steam's is found."),
+]
+SkipUnknown = Annotated[
+    bool, Option("--skip-unknown", help="Drop unknown parts that carry nothing known.")
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+Out = Annotated[
+    Path, Option("--out", metavar="DIR", help="Each flight gets a new folder in this one.")
+]
+Delay = Annotated[
+    int,
+    Option("--delay", metavar="TICKS", min=0, max=16, help="Add to the delay of every actuator."),
+]
+Without = Annotated[
+    list[str] | None, Option("--without", metavar="PLUGIN", help="Decline a plugin. Repeatable.")
+]
+GameRanges = Annotated[
+    bool,
+    Option("--game-ranges", help="Put distant vessels on rails, or delete them, as the game does."),
+]
+HeightMaps = Annotated[
+    list[str] | None,
+    Option("--height-map", metavar="BODY=FILE", help="Terrain for a body. Repeatable."),
+]

@@ -1,0 +1,139 @@
+"""The interface that a host implements."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+from flybridge.core.events import Event
+from flybridge.core.geometry import Vec3
+from flybridge.core.records import Floats
+from flybridge.host.blocks import Blocks
+
+
+class GameScene(IntEnum):
+    """The game's own names and numbers."""
+
+    MAINMENU = 2
+    SPACECENTER = 5
+    EDITOR = 6
+    FLIGHT = 7
+    TRACKSTATION = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Delays:
+    """Steps from a command to its first effect, for each family of actuators. 0 is this step."""
+
+    gimbal: int = 0
+    wheel: int = 0
+    rcs: int = 1
+    surface: int = 0
+    throttle: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class PartInfo:
+    name: str  # as a craft file spells it
+    title: str
+    flight_id: int
+    persistent_id: int
+    modules: tuple[str, ...]  # class names, in order
+
+
+class HostVessel(ABC):
+    """One vessel. After a load, look it up again by its persistentId."""
+
+    persistent_id: int
+    guid: str
+    name: str
+    loaded: bool  # its parts are in the scene
+    packed: bool  # it is on rails: its state follows the orbit, and no command acts
+    topology_generation: int  # rises whenever `blocks` is replaced
+    blocks: Blocks
+
+    @property
+    @abstractmethod
+    def part_infos(self) -> Sequence[PartInfo]:
+        """In part order."""
+
+    @property
+    @abstractmethod
+    def body_name(self) -> str:
+        """The main body, whose centre is the origin of the world frame."""
+
+    @abstractmethod
+    def target_motion_world(self) -> tuple[Vec3, Vec3] | None:
+        """Position [m] and velocity [m/s] of its target, relative to the vessel."""
+
+    @abstractmethod
+    def maneuver_world(self) -> Vec3 | None:
+        """What is left of the next manoeuvre's burn [m/s]."""
+
+    @abstractmethod
+    def aero_wrench(self, states: Floats) -> Floats:
+        """Force and torque about the centre of mass, (n, 6), in supposed states (n, 14).
+
+        A state is position, velocity, world_from_body, angular velocity and UT. Everything is in
+        the world frame.
+        """
+
+
+class Host(ABC):
+    """The four phases are called once per step, in the order given here."""
+
+    ut: float  # [s] of the step that is open
+    dt: float  # [s] game time that it covers
+    warp_rate: float
+    scene: GameScene
+    paused: bool
+    delays: Delays
+    load_epoch: int  # rises at each restore or change of scene
+    events: list[Event]  # the host appends; the runtime posts them and empties the list
+
+    @abstractmethod
+    def open(self) -> None:
+        """Fix `dt` and the warp for this step, and carry out the acts that were asked for."""
+
+    @abstractmethod
+    def sense(self) -> None:
+        """Fill each loaded vessel's state, and reset its commands."""
+
+    @abstractmethod
+    def actuate(self) -> None:
+        """Turn the commands into force and torque."""
+
+    @abstractmethod
+    def advance(self) -> None:
+        """Move the world on by `dt`."""
+
+    @property
+    @abstractmethod
+    def vessels(self) -> Sequence[HostVessel]:
+        """All of them, loaded or not, oldest first."""
+
+    @property
+    @abstractmethod
+    def active(self) -> HostVessel | None:
+        """None outside the flight scene."""
+
+    @abstractmethod
+    def find(self, persistent_id: int) -> HostVessel | None: ...
+
+    @abstractmethod
+    def staging_ready(self, vessel: HostVessel) -> bool:
+        """False while a staging is waiting, and for a moment after one."""
+
+    @abstractmethod
+    def stage(self, vessel: HostVessel) -> None:
+        """Fire the vessel's next stage when the next step opens."""
+
+    @abstractmethod
+    def checkpoint(self) -> object:
+        """The whole world, for `restore`. It can be restored any number of times."""
+
+    @abstractmethod
+    def restore(self, checkpoint: object) -> None:
+        """Go back to a checkpoint, in a new load epoch. Reads show it at once."""

@@ -1,0 +1,79 @@
+"""A vessel's rigid body and the air around it, as a host senses them. Frames: docs/frames.md."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+
+from flybridge.core.geometry import Mat3, Quat, Vec3
+from flybridge.core.records import Record
+
+
+class Situation(IntEnum):
+    """The game's own numbers."""
+
+    LANDED = 1
+    SPLASHED = 2
+    PRELAUNCH = 4
+    FLYING = 8
+    SUB_ORBITAL = 16
+    ORBITING = 32
+    ESCAPING = 64
+    DOCKED = 128
+
+
+class State(Record):
+    """Filled at `sense`, except the delivered wrenches and the contact, which `actuate` fills.
+
+    So the fly-by-wire chain reads the wrenches that caused the change of rate it measures, and an
+    observer reads those that are about to act.
+    """
+
+    ut: float  # [s]
+    dt: float  # [s]
+    mission_time: float  # [s]
+    situation: int  # a Situation
+
+    position_world: Vec3  # [m] of the centre of mass
+    velocity_world: Vec3  # [m/s]
+    surface_velocity_world: Vec3  # [m/s] relative to the ground and the air
+    world_from_body: Quat = (0.0, 0.0, 0.0, 1.0)
+    rate_body: Vec3  # [rad/s] relative to inertial space
+    gravity_world: Vec3  # [m/s²]
+    planet_rate_world: Vec3  # [rad/s] the main body's spin
+    world_from_fixed: Quat = (0.0, 0.0, 0.0, 1.0)
+
+    mass: float  # [kg]
+    com_body: Vec3  # [m] a lever is a row's position less this
+    inertia_body: Mat3  # [kg m²] about the centre of mass: what the motion obeys
+    published_inertia_body: Vec3  # [kg m²] the game's diagonal, with masses at the part origins
+
+    latitude: float  # [rad]
+    longitude: float  # [rad]
+    altitude: float  # [m] above sea level
+    terrain_altitude: float  # [m] of the ground below; negative under the sea
+    surface_height: float  # [m] of the centre of mass above the ground or the sea
+    terrain_normal_body: Vec3
+    vertical_speed: float  # [m/s]
+
+    static_pressure: float  # [Pa]
+    density: float  # [kg/m³]
+    temperature: float  # [K]
+    speed_of_sound: float  # [m/s]
+    mach: float  # the game's, which trails the airspeed
+    dynamic_pressure: float  # [Pa] from the present airspeed
+
+    # Forces [N] on the vessel, and torques [N m] about its centre of mass.
+    engine_force_body: Vec3
+    engine_torque_body: Vec3
+    rcs_force_body: Vec3
+    rcs_torque_body: Vec3
+    wheel_torque_body: Vec3
+    aero_force_body: Vec3  # surfaces included
+    aero_torque_body: Vec3
+    felt_acceleration_body: Vec3  # [m/s²] from everything but gravity
+
+    parts_on_ground: int  # legs and wheels included
+    hull_on_ground: bool  # a part without a leg or wheel touches the ground
+    wheel_part_on_ground: bool  # a leg or wheel touches it with its structure
+    first_contact_part: int  # persistentId of the first part on the ground, or 0
+    parts_colliding: int  # with another vessel

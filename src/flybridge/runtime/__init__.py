@@ -1,0 +1,1 @@
+"""The step, and the plugins that hook into it."""

@@ -1,0 +1,102 @@
+"""What a plugin declares, and what it is given. The built-in ones get nothing more."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, IntEnum
+from typing import TYPE_CHECKING, Any
+
+from flybridge.core.clock import Clock
+from flybridge.core.events import EventLog
+from flybridge.core.jobs import Jobs
+from flybridge.core.layout import BitSet, Layout
+from flybridge.host.port import Host
+
+if TYPE_CHECKING:
+    from flybridge.runtime.runtime import Runtime
+
+PUMP_TICK = "actuators.pump_tick"  # the clock's count of steps in the flight scene
+
+
+class Phase(Enum):
+    """Where in a step a hook runs."""
+
+    CONTROL = "control"  # the fly-by-wire chain: write `blocks.controls` and overrides
+    UPKEEP = "upkeep"  # leases end, and commands that are due take effect
+    OBSERVE = "observe"  # read only: this step's commands, the state before it is integrated
+    RESET = "reset"  # not every step: before the first one after a load or a change of scene
+    CLOSE = "close"  # once: the runtime ends, or the plugin is switched off
+
+
+class Link(IntEnum):
+    """Places in the fly-by-wire chain. A later link overwrites an earlier one."""
+
+    AUTOPILOT = 100
+    ATTITUDE = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Plugin:
+    """The object that an entry point of the group `flybridge.plugins` names."""
+
+    name: str
+    version: str  # numbers and dots
+    # Called once per runtime. It adds its hooks to the context and returns its service objects.
+    build: Callable[[Context], Sequence[object]]
+    services: tuple[type, ...] = ()  # their classes, which are scanned before `build` runs
+    needs: tuple[str, ...] = ()  # "SpaceCenter", "Control>=2.1": loaded first, and required
+    after: tuple[str, ...] = ()  # loaded first when present
+    layouts: tuple[Layout, ...] = ()
+    bit_sets: tuple[BitSet, ...] = ()
+    listed: bool = True  # has a row in `Bridge.plugins` while it works; a broken one always has
+
+
+@dataclass(slots=True)
+class Hook:
+    phase: Phase
+    order: int
+    plugin: str
+    call: Callable[[], None]
+
+
+@dataclass(slots=True)
+class Context:
+    """One plugin's view of its runtime."""
+
+    name: str
+    runtime: Runtime
+    shared: object = None  # set it to what other plugins get from `find`
+
+    @property
+    def host(self) -> Host:
+        return self.runtime.host
+
+    @property
+    def clock(self) -> Clock:
+        return self.runtime.clock
+
+    @property
+    def events(self) -> EventLog:
+        return self.runtime.events
+
+    @property
+    def jobs(self) -> Jobs:
+        return self.runtime.jobs
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        return self.runtime.settings
+
+    @property
+    def log(self) -> logging.Logger:
+        return logging.getLogger(f"flybridge.plugins.{self.name}")
+
+    def on(self, phase: Phase, call: Callable[[], None], order: int = 0) -> None:
+        """Run `call` in that phase, by rising `order` and then load order. Use it in `build`."""
+        self.runtime.plugins.add_hook(Hook(phase, order, self.name, call))
+
+    def find(self, plugin: str) -> Any:
+        """What that plugin shares, or None while it is absent or switched off."""
+        return self.runtime.plugins.shared(plugin)

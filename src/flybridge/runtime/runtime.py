@@ -1,0 +1,95 @@
+"""The object that owns a clock, a host and plugins, and the order of one step."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from flybridge.core.clock import Clock
+from flybridge.core.events import EventLog
+from flybridge.core.jobs import Jobs
+from flybridge.host.port import GameScene, Host
+from flybridge.runtime.loader import Plugins
+from flybridge.runtime.plugin import PUMP_TICK, Context, Hook, Phase
+from flybridge.runtime.vessels import VesselRegistry
+
+
+class Runtime:
+    """Nothing is shared between two runtimes, so many can run in one process."""
+
+    def __init__(
+        self, host: Host, clock: Clock | None = None, settings: Mapping[str, Any] | None = None
+    ) -> None:
+        self.host = host
+        self.clock = clock or Clock()
+        self.settings = settings or {}
+        self.events = EventLog(self.clock)
+        self.jobs = Jobs(self.clock)
+        self.vessels = VesselRegistry(host, self.clock, self.events)
+        self.plugins = Plugins(lambda name: Context(name, self))
+        self._fixed_updates = self.clock.counter("core.fixed_updates")
+        self._pump_tick = self.clock.counter(PUMP_TICK)
+        self._load_epoch = host.load_epoch
+
+    def step(self) -> None:
+        """Finish the open step, and take the next one as far as `serve`.
+
+        Serving is the caller's part: between two calls, procedures run and streams are sent. What
+        a client writes then acts in the next step, as in the game. What the chain commands acts in
+        this one: torque applied a step late is what makes a SAS wobble.
+        """
+        host, clock, hooks = self.host, self.clock, self.plugins.hooks
+        if host.paused:
+            clock.idle()
+            self.jobs.upkeep()
+            return
+        if clock.tick:
+            host.advance()
+
+        host.open()
+        clock.open(host.ut, host.dt, host.warp_rate)
+        clock.count(self._fixed_updates)
+
+        host.sense()
+        self.catch_up()
+
+        self._run(hooks[Phase.CONTROL])
+
+        if host.scene is GameScene.FLIGHT:
+            clock.count(self._pump_tick)
+        self.jobs.upkeep()
+        self._run(hooks[Phase.UPKEEP])
+
+        host.actuate()
+
+        self._post_host_events()
+        self._run(hooks[Phase.OBSERVE])
+
+    def catch_up(self) -> None:
+        """Take note of what the host has done: its events, and a load or change of scene.
+
+        A step does this itself. A procedure that loads calls it too, so that the very next call
+        finds no lease, filter or frame of the flight before.
+        """
+        self._post_host_events()
+        if self.host.load_epoch != self._load_epoch:
+            self._load_epoch = self.host.load_epoch
+            self.clock.ut = self.host.ut
+            self.vessels.clear()
+            self._run(self.plugins.hooks[Phase.RESET])
+
+    def close(self) -> None:
+        self.jobs.cancel_all()
+        self._post_host_events()
+        self.plugins.close()
+
+    def _post_host_events(self) -> None:
+        while self.host.events:
+            self.events.post(self.host.events.pop(0))
+
+    def _run(self, hooks: list[Hook]) -> None:
+        for hook in hooks:
+            try:
+                hook.call()
+            except Exception as error:
+                self.plugins.switch_off(hook, error)
