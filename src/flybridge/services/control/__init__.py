@@ -1,0 +1,1 @@
+"""Control: leases on actuators, atomic command frames, and the attitude loop."""

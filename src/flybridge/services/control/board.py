@@ -1,0 +1,57 @@
+"""What Control shows to observers. Nothing that they do with it reaches the flight."""
+
+from __future__ import annotations
+
+from flybridge.core.records import Bundle, Record, Rows
+from flybridge.host.blocks import Blocks
+from flybridge.host.port import HostVessel
+
+
+class FrameStatus(Record):
+    """The state of the command frames, which concerns the active vessel."""
+
+    topology_generation: int  # 1 after the first look at an active vessel
+    vessel: int  # persistentId under the exclusive authority; 0 without an owner
+    accepted_sequence: int
+    applied_sequence: int
+    applied_tick: int
+    result: int  # a FrameResult
+
+
+class ThrottleHold(Record):
+    leased: bool
+    throttle: float  # 0..1
+
+
+class GimbalHold(Record):
+    leased: bool
+    target_x: float  # [rad] within the limits
+    target_y: float
+
+
+class Holds(Bundle):
+    """Which of one vessel's actuators are leased, row for row with its blocks."""
+
+    engines: Rows[ThrottleHold]
+    gimbals: Rows[GimbalHold]
+
+
+class Board:
+    """`context.find("Control")`. A new one stands for a runtime without Control."""
+
+    def __init__(self) -> None:
+        self.status = FrameStatus.new()
+        self._holds: dict[int, tuple[Blocks, Holds]] = {}
+
+    def holds(self, vessel: HostVessel) -> Holds:
+        """The same object for as long as `vessel.blocks` is."""
+        blocks, known = vessel.blocks, self._holds.get(vessel.persistent_id)
+        if known is None or known[0] is not blocks:
+            engines, gimbals = len(blocks.engines), len(blocks.gimbals)
+            holds = Holds(engines=ThrottleHold.rows(engines), gimbals=GimbalHold.rows(gimbals))
+            known = self._holds[vessel.persistent_id] = (blocks, holds)
+        return known[1]
+
+    def keep_only(self, persistent_ids: set[int]) -> None:
+        """Forget the vessels that are gone."""
+        self._holds = {key: known for key, known in self._holds.items() if key in persistent_ids}
