@@ -79,18 +79,18 @@ class Record(_Scalar):
 
     __slots__ = ()
     layout: ClassVar[np.dtype[Any]]
-    _declared: ClassVar[dict[str, str]] = {}
+    declared: ClassVar[dict[str, str]] = {}
     _defaults: ClassVar[dict[str, Any]] = {}
 
     def __init_subclass__(cls) -> None:
-        cls._declared = cls._declared | cls.__annotations__
+        cls.declared = cls.declared | cls.__annotations__
         cls._defaults = dict(cls._defaults)
         for name, kind in cls.__annotations__.items():
             if kind not in _FORMATS or name in _RESERVED:
                 raise TypeError(f"{cls.__name__}.{name}: {kind} cannot be a field of a record")
             if name in vars(cls):
                 cls._defaults[name] = vars(cls)[name]
-        fields = [(name, _FORMATS[kind]) for name, kind in cls._declared.items()]
+        fields = [(name, _FORMATS[kind]) for name, kind in cls.declared.items()]
         cls.layout = np.dtype((cls, np.dtype(fields, align=True)))
         for name, (dtype, offset, *_) in (cls.layout.fields or {}).items():
             setattr(cls, name, _field(name, dtype, offset))
@@ -116,7 +116,7 @@ class Record(_Scalar):
     __deepcopy__ = None
 
 
-_RESERVED = frozenset({"base", "dtype", "layout", "rows", "new"})
+_RESERVED = frozenset({"base", "declared", "dtype", "layout", "rows", "new"})
 
 
 def _field(name: str, dtype: np.dtype[Any], offset: int) -> property:

@@ -71,9 +71,14 @@ def satisfies(version: str, need: str) -> bool:
     match = _NEED.fullmatch(need)
     if not match or not match[2]:
         return True
-    have, want = four_parts(version), four_parts(match[3])
+    have, want = _numbers(version), _numbers(match[3])
     return {">=": have >= want, "==": have == want, "<": have < want}[match[2]]
 
 
-def four_parts(version: str) -> tuple[int, ...]:
-    return (*map(int, version.split(".")), 0, 0, 0)[:4]
+def dotted(version: str) -> str:
+    """In four parts, as the wire has versions."""
+    return ".".join(map(str, _numbers(version)))
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    return (*map(int, re.findall(r"\d+", str(version))), 0, 0, 0, 0)[:4]

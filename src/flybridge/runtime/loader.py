@@ -28,6 +28,11 @@ class Slot:
     services: list[object] = field(default_factory=list)
     declarations: dict[type, ServiceDeclaration] = field(default_factory=dict)
 
+    @property
+    def package(self) -> str:
+        """Where its code lives."""
+        return getattr(self.plugin.build, "__module__", self.name) if self.plugin else ""
+
 
 class Plugins:
     def __init__(self, make_context: Callable[[str], Context]) -> None:

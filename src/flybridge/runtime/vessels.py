@@ -56,13 +56,13 @@ class VesselRegistry:
     def clear(self) -> None:
         self._records.clear()
 
-    def fingerprint(self, vessel: HostVessel) -> int:
-        """A 64-bit hash of the vessel's parts, modules, nozzles and pivots."""
+    def fingerprinted(self, vessel: HostVessel) -> VesselRecord:
+        """The vessel's record, with a fresh 64-bit hash of its parts, nozzles and pivots."""
         record = self._record(vessel.persistent_id)
         generations = (vessel.topology_generation, record.event_generation)
         if generations == record.walked_at:
             record.memo_hits += 1
-            return record.fingerprint
+            return record
         value = _BASIS
         for word in _words(vessel):
             value = (value ^ word) * _PRIME % 2**64
@@ -74,7 +74,7 @@ class VesselRegistry:
         record.walks += 1
         record.fingerprint, record.fingerprint_tick = value, self._clock.tick
         record.walked_at = generations
-        return value
+        return record
 
     def _note(self, entry: Entry) -> None:
         event = entry.event
