@@ -11,9 +11,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from flybridge.core.errors import InputError
-from flybridge.ksp.catalog import AttachNode, Catalog, PartDefinition, Tank
+from flybridge.ksp.catalog import AttachNode, Catalog, PartDefinition, Tank, stand_in
 from flybridge.ksp.config_node import ConfigNode, Value, excerpt
 from flybridge.ksp.modules import Module
+from flybridge.ksp.physics import KERBAL_MASS
 from flybridge.ksp.saved_modules import merge_modules, unknown_module_notes
 from flybridge.ksp.shapes import (
     FAIRING_CLOSED,
@@ -27,6 +28,7 @@ from flybridge.ksp.vessel import Part
 
 MAX_PARTS = 10_000
 MAX_STAGE = 1_000
+PROCEDURAL_MASS = ("PotatoRoid", "PotatoComet")
 
 
 class UnknownPartsError(InputError):
@@ -65,7 +67,8 @@ def assemble(
     placements: Sequence[Placement], catalog: Catalog, skip_unknown: bool
 ) -> tuple[tuple[Part, ...], tuple[str, ...]]:
     """The parts, depth first and posed in the root's frame, and the notes on them."""
-    notes: list[str] = []
+    notes = list(catalog.notes)
+    notes += [catalog.faults[p.name] for p in placements if p.name in catalog.faults]
     order = _known(_depth_first(placements), placements, catalog, skip_unknown, notes)
     ids = {index: new for new, index in enumerate(order)}
     root = placements[order[0]]
@@ -109,24 +112,39 @@ def _known(
     skip: bool,
     notes: list[str],
 ) -> list[int]:
-    """`order` without the unknown parts, if they may be dropped."""
+    """`order` without the unknown parts that may be dropped."""
     unknown = {index for index in order if placements[index].name not in catalog}
-    if not unknown:
-        return order
-    kept = [index for index in order if index not in unknown]
-    bearing = unknown & {order[0], *(placements[index].parent for index in kept)}
-    names = sorted({placements[index].name for index in unknown})
-    if skip and not bearing:
-        notes.extend(f"The unknown part {excerpt(name)} is left out." for name in names)
-        return kept
+    kept = set(order) - unknown
+    for index in reversed(order):
+        if index in kept and (parent := placements[index].parent) is not None:
+            kept.add(parent)
+    # A save has each part's mass, which is enough for a part to stay as structure. A craft has not.
+    stuck = {i for i in unknown & kept if not placements[i].node.value("mass")} if kept else unknown
+    if unknown and (stuck or not skip):
+        raise _refusal([placements[i] for i in unknown], [placements[i] for i in stuck], catalog)
+    for index in sorted(unknown):
+        fate = "is kept as inert structure of its saved mass" if index in kept else "is left out"
+        notes.append(f"The unknown part {excerpt(placements[index].name)} {fate}.")
+    return [index for index in order if index in kept]
+
+
+def _refusal(
+    unknown: Sequence[Placement], stuck: Sequence[Placement], catalog: Catalog
+) -> UnknownPartsError:
+    names = sorted({placement.name for placement in unknown})
+    sentences = [f"{unknown[0].node.source} has unknown parts: {_listed(names)}."]
+    if catalog.game:
+        sentences.append(f"The game in {catalog.game} does not supply them.")
+        sentences += [catalog.faults[name] for name in names if name in catalog.faults]
     remedy = "Give the game that has them with --ksp DIR"
-    if bearing:
-        carriers = _listed(sorted({placements[index].name for index in bearing}))
-        remedy += f". --skip-unknown cannot drop {carriers}, on which the rest of the vessel hangs."
+    if stuck:
+        carriers = _listed(sorted({placement.name for placement in stuck}))
+        sentences.append(
+            f"{remedy}. The vessel hangs on {carriers}, so --skip-unknown cannot help."
+        )
     else:
-        remedy += ", or leave them out with --skip-unknown."
-    source = placements[0].node.source
-    raise UnknownPartsError(f"{source} has unknown parts: {_listed(names)}. {remedy}", names)
+        sentences.append(f"{remedy}, or do without them with --skip-unknown.")
+    return UnknownPartsError(" ".join(sentences), names)
 
 
 def _listed(names: Sequence[str], most: int = 100) -> str:
@@ -142,7 +160,8 @@ def _part(
     catalog: Catalog,
     notes: list[str],
 ) -> Part:
-    saved, definition = placed.node, catalog[placed.name]
+    saved = placed.node
+    definition = catalog.get(placed.name) or _stand_in(placed)
     variant = definition.variant(_variant_name(saved))
     variant_name = variant.name if variant else ""
     nodes = {**placed.nodes, **definition.nodes, **(variant.nodes if variant else {})}
@@ -162,6 +181,9 @@ def _part(
         ):
             cubes[FAIRING_CLOSED] = cube
             notes.append(f"{placed.name}: its drag cube is estimated from the shell's profile.")
+    if placed.name in PROCEDURAL_MASS:
+        notes.append(f"{placed.name}: the game draws its size at random; a fixed mass stands in.")
+    crew = tuple(value.text for value in saved.values("crew"))
     root_from_file = inverse(root.rotation)
 
     def new_id(index: int | None) -> int | None:
@@ -195,7 +217,14 @@ def _part(
         craft_id=placed.craft_id,
         flight_id=saved.integer("uid", 0),
         persistent_id=saved.integer("persistentId", 0),
+        crew=crew,
+        crew_mass=KERBAL_MASS * len(crew),
     )
+
+
+def _stand_in(placed: Placement) -> PartDefinition:
+    tonnes = placed.node.require("mass").number() - placed.node.number("modMass", 0.0)
+    return stand_in(placed.name, 1e3 * tonnes)
 
 
 def link_target(saved: ConfigNode) -> int | None:

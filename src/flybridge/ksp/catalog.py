@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
+from pathlib import Path
 
 from flybridge.ksp.cubes import DragCube
 from flybridge.ksp.tables import Record, read_table
@@ -19,6 +20,11 @@ class FlowMode(StrEnum):
     ALL_VESSEL = "ALL_VESSEL"  # from the whole vessel, with no priority
     STAGE_PRIORITY_FLOW = "STAGE_PRIORITY_FLOW"  # from the whole vessel, by priority
     STACK_PRIORITY_SEARCH = "STACK_PRIORITY_SEARCH"  # from what crossfeed reaches, by priority
+
+    @classmethod
+    def named(cls, name: str) -> FlowMode:
+        """The game's other modes are these with another way of balancing, or go by crossfeed."""
+        return cls.__members__.get(name.upper().removesuffix("_BALANCE"), cls.STACK_PRIORITY_SEARCH)
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,10 +100,27 @@ class PartDefinition:
 class Catalog(Mapping[str, PartDefinition]):
     """Part definitions by name, each made from its record when it is first asked for."""
 
-    def __init__(self, parts: Mapping[str, Record], resources: Mapping[str, Resource]) -> None:
+    def __init__(
+        self,
+        parts: Mapping[str, Record],
+        resources: Mapping[str, Resource],
+        *,
+        game: Path | None = None,
+        texts: Mapping[str, str] | None = None,
+        notes: Sequence[str] = (),
+        faults: Mapping[str, str] | None = None,
+    ) -> None:
+        self.game = game  # the install whose parts lie over the built-in ones
+        self.notes = tuple(notes)  # for every vessel made of these parts
+        self.faults = faults or {}  # why the game's part of that name could not be read
+        self._texts = texts or {}
         self.records = parts
         self.resources = resources
         self._made: dict[str, PartDefinition] = {}
+
+    def translate(self, text: str) -> str:
+        """The English for a localisation tag such as `#autoLOC_501232`; any other text as it is."""
+        return self._texts.get(text, text)
 
     def __getitem__(self, name: str) -> PartDefinition:
         if name not in self._made:
@@ -118,17 +141,27 @@ class Catalog(Mapping[str, PartDefinition]):
 def stock_catalog() -> Catalog:
     """The parts of KSP 1.12.5 and both expansions, and the retired ones that old crafts use."""
     table = read_table("parts")
-    resources = {
+    return Catalog(table["parts"], resources_from(table["resources"]))
+
+
+def resources_from(records: Mapping[str, Record]) -> dict[str, Resource]:
+    return {
         name: Resource(
             name,
             1e3 * record["density"],
-            FlowMode(record["flowMode"]),
+            FlowMode.named(record["flowMode"]),
             float(record["unitCost"]),
             record["transfer"] != "NONE",
         )
-        for name, record in table["resources"].items()
+        for name, record in records.items()
     }
-    return Catalog(table["parts"], resources)
+
+
+def stand_in(name: str, mass: float) -> PartDefinition:
+    """An inert part of `mass` [kg], to hold a vessel together where an unknown one was."""
+    record = {"title": name, "mass": mass / 1e3, "cost": 0.0, "crashTolerance": 9.0}
+    shape = {"dragModelType": "default", "drag_cubes": {}, "drag_cubes_from": "procedural"}
+    return _definition(name, record | shape, {})
 
 
 def _definition(name: str, record: Record, resources: Mapping[str, Resource]) -> PartDefinition:
@@ -136,7 +169,7 @@ def _definition(name: str, record: Record, resources: Mapping[str, Resource]) ->
     return PartDefinition(
         name=name,
         title=record["title"],
-        mass=1e3 * record.get("mass_uncrewed", record["mass"]),
+        mass=1e3 * record["mass_uncrewed" if "mass_uncrewed" in record else "mass"],
         cost=float(record["cost"]),
         crash_tolerance=float(record["crashTolerance"]),
         physicsless=record.get("PhysicsSignificance") == 1,
@@ -153,6 +186,7 @@ def _definition(name: str, record: Record, resources: Mapping[str, Resource]) ->
         tanks=tuple(
             Tank(resources[resource], float(tank["amount"]), float(tank["maxAmount"]))
             for resource, tank in record.get("resources", {}).items()
+            if resource in resources
         ),
         variants=_variants(variants) if variants else (),
         base_variant=variants.get("baseVariant", BASE_VARIANT),

@@ -195,6 +195,13 @@ def parse_config(text: str, source: str = "<text>", *, lenient: bool = False) ->
     return root
 
 
+def opening(text: str, source: str) -> ConfigNode:
+    """The first lines of a file with their nesting undone: enough to tell its kind."""
+    if not text or text.isspace():
+        raise InputError(f"{source} is empty. Copy it again, or save it again in the game.")
+    return parse_config(text.lstrip()[:100_000].replace("{", "{}"), source, lenient=True)
+
+
 def _pieces(text: str, source: str) -> Iterator[tuple[int, str]]:
     """Each brace, bare word and `key = value`, stripped, with its line number."""
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

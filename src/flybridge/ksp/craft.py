@@ -16,7 +16,7 @@ from flybridge.ksp.assembly import (
     part_nodes,
 )
 from flybridge.ksp.catalog import AttachNode, Catalog, stock_catalog
-from flybridge.ksp.config_node import ConfigNode, Value, excerpt, parse_config
+from flybridge.ksp.config_node import ConfigNode, Value, excerpt, opening, parse_config
 from flybridge.ksp.tables import DATA
 from flybridge.ksp.text import read_text
 from flybridge.ksp.vectors import unit
@@ -63,8 +63,9 @@ def parse_craft(
     file = _craft_node(text, source)
     placements = _placements(part_nodes(file))
     parts, notes = assemble(placements, catalog, skip_unknown)
+    name = catalog.translate(file.text("ship"))
     return VesselDescription(
-        name=file.text("ship") or Path(source).stem,
+        name=name if name and not name.startswith("#autoLOC") else Path(source).stem,
         vessel_type=_vessel_type(parts),
         facility="SPH" if file.text("type") == "SPH" else "VAB",
         parts=parts,
@@ -79,9 +80,7 @@ def parse_craft(
 
 def _craft_node(text: str, source: str) -> ConfigNode:
     # The kind is judged first, or a file of another kind would be called a damaged craft.
-    if not text.strip():
-        raise InputError(f"{source} is empty. Copy it again, or save it again in the game.")
-    head = parse_config(text[:20_000].replace("{", "{}"), source, lenient=True)
+    head = opening(text, source)
     if not head.value("ship") and not head.value("part"):
         if head.children("GAME"):
             raise InputError(f"{source} is a saved game, not a craft. Fly it with --save.")

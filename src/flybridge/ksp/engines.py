@@ -95,11 +95,5 @@ def propellants(module: Module, resources: Mapping[str, Resource]) -> tuple[Prop
         resource = resources[entry["name"]]
         mode = entry.get("resourceFlowMode") or module.text("resourceFlowMode", resource.flow_mode)
         ratio = float(entry["ratio"])
-        found.append(Propellant(resource, ratio, ratio / mixture, flow_mode(mode)))
+        found.append(Propellant(resource, ratio, ratio / mixture, FlowMode.named(mode)))
     return tuple(found)
-
-
-def flow_mode(name: str) -> FlowMode:
-    """One of the four ways to draw; the game's other names differ only in how they balance."""
-    name = name.upper().removesuffix("_BALANCE")
-    return FlowMode(name) if name in FlowMode.__members__ else FlowMode.STACK_PRIORITY_SEARCH

@@ -44,7 +44,11 @@ class Module:
 
     def number(self, key: str, default: float | None = None) -> float:
         value = self._get(key, default)
-        return value.number() if isinstance(value, Value) else float(value)
+        if isinstance(value, Value):
+            return value.number()
+        if not isinstance(value, int | float):
+            raise self._error(f"has `{key} = {value}`, which is not a number.")
+        return float(value)
 
     def flag(self, key: str, default: bool | None = None) -> bool:
         value = self._get(key, default)
@@ -56,11 +60,16 @@ class Module:
 
     def numbers(self, key: str, default: tuple[float, ...] | None = None) -> tuple[float, ...]:
         value = self._get(key, default)
-        return value.numbers() if isinstance(value, Value) else tuple(map(float, value))
+        if isinstance(value, Value):
+            return value.numbers()
+        if isinstance(value, list | tuple):
+            return tuple(map(float, value))
+        return (self.number(key),)
 
     def curve(self, key: str) -> Curve | None:
         rows = self.values.get(key)
-        return Curve.from_rows(rows) if isinstance(rows, list) and rows else None
+        is_curve = isinstance(rows, list) and rows and not isinstance(rows[0], int | float)
+        return Curve.from_rows(self.values[key]) if is_curve else None
 
     @property
     def mesh(self) -> Mapping[str, Any]:
@@ -84,5 +93,8 @@ class Module:
     def _get(self, key: str, default: object) -> Any:
         value = self.values.get(key, default)
         if value is None:
-            raise InputError(f"The {self.name} of the part {self.part_name} has no `{key}`.")
+            raise self._error(f"has no `{key}`.")
         return value
+
+    def _error(self, cause: str) -> InputError:
+        return InputError(f"The {self.name} of the part {self.part_name} {cause}")

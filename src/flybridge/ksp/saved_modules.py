@@ -68,7 +68,7 @@ def merge_modules(
 
 def unknown_module_notes(names: Sequence[str]) -> list[str]:
     return [
-        f"The module {excerpt(n)} is not known, and is ignored." for n in names if n not in INERT
+        f"The module {excerpt(n)} is not modelled, and is ignored." for n in names if n not in INERT
     ]
 
 

@@ -82,7 +82,8 @@ def with_estimated_mesh(
     foot = (cube.center[0], cube.center[1] - cube.size[1] / 2.0, cube.center[2])
     guess: Record
     if record["name"] in ENGINES and not mesh.get("nozzles"):
-        guess = {"nozzles": [{"pos": foot, "force_dir": UP}]}
+        bottom = definition.nodes.get("bottom")
+        guess = {"nozzles": [{"pos": bottom.position if bottom else foot, "force_dir": UP}]}
         what = "its nozzle is taken to be at its lower end, pushing along its axis"
     elif record["name"] in THRUSTERS and not mesh.get("nozzles"):
         guess = {"nozzles": _four_way_block(definition, cube.center)}

@@ -1,0 +1,75 @@
+"""`flybridge craft`: parts, mass, stages, delta-v and torque."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, Any
+
+from typer import Argument
+
+from flybridge.cli import options
+from flybridge.cli.output import print_json
+
+# Heading, key, factor and decimals of each column.
+STAGE_COLUMNS = (
+    ("Stage", "stage", 1.0, 0),
+    ("Start t", "start_mass_kg", 1e-3, 3),
+    ("End t", "end_mass_kg", 1e-3, 3),
+    ("Burn s", "burn_s", 1.0, 1),
+    ("Vacuum m/s", "delta_v_ms", 1.0, 0),
+    ("TWR", "twr_vacuum", 1.0, 2),
+    ("Sea level m/s", "delta_v_sea_level_ms", 1.0, 0),
+    ("TWR", "twr", 1.0, 2),
+)
+
+
+def craft(
+    file: Annotated[
+        str, Argument(metavar="FILE", help="A .craft file, or the name of a built-in craft.")
+    ],
+    ksp: options.Ksp = None,
+    skip_unknown: options.SkipUnknown = False,
+    as_json: options.Json = False,
+) -> None:
+    """Show a craft's parts, mass, stages, delta-v and torque."""
+    from flybridge.ksp.install import open_craft
+    from flybridge.ksp.summary import summarize
+
+    summary = summarize(open_craft(file, ksp, skip_unknown=skip_unknown))
+    if as_json:
+        print_json(summary)
+    else:
+        print("\n".join(map(_printable, _report(summary))))
+
+
+def _report(summary: Mapping[str, Any]) -> Iterator[str]:
+    yield (
+        f"{summary['name']}: {summary['parts']} parts, {summary['mass_kg'] / 1e3:.3f} t "
+        f"({summary['dry_mass_kg'] / 1e3:.3f} t dry), {summary['delta_v_ms']:.0f} m/s in vacuum"
+    )
+    stages = [
+        [f"{stage[key] * factor:.{decimals}f}" for _, key, factor, decimals in STAGE_COLUMNS]
+        for stage in summary["stages"]
+    ]
+    if stages:
+        yield from _table([column[0] for column in STAGE_COLUMNS], stages)
+    torques = [
+        [source, *(f"{value / 1e3:.1f}" for value in axes.values())]
+        for source, axes in summary["torque_nm"].items()
+    ]
+    yield from _table(["Torque kN m", "Pitch", "Roll", "Yaw"], torques)
+    if summary["notes"]:
+        yield from ("", "Estimated or left out:")
+        yield from (f"  {note}" for note in summary["notes"])
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
+    yield ""
+    for row in (headings, *rows):
+        yield "  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True))
+
+
+def _printable(line: str) -> str:
+    """Names come from files, and must not steer the terminal."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line)
