@@ -72,6 +72,7 @@ class ServiceDeclaration:
 
     name: str
     doc: str = ""
+    id: int = 0
     procedures: list[Procedure] = field(default_factory=list)
     types: list[TypeDeclaration] = field(default_factory=list)
     unserved: Callable[[str], str | None] | None = None

@@ -36,21 +36,6 @@ Tuple4: TypeAlias = Annotated[_Numbers, As(tuple[float, float, float, float])]
 Waiting: TypeAlias = Generator[None, None, T]
 
 
-class Scene(IntEnum):
-    """The game's scenes, with the protocol's numbers."""
-
-    SPACE_CENTER = 0
-    FLIGHT = 1
-    TRACKING_STATION = 2
-    EDITOR_VAB = 3
-    EDITOR_SPH = 4
-    MISSION_BUILDER = 5
-    ASTRONAUT_COMPLEX = 6
-    MISSION_CONTROL = 7
-    RESEARCH_AND_DEVELOPMENT = 8
-    ADMINISTRATION = 9
-
-
 class Kind(StrEnum):
     SERVICE = "service"
     CLASS = "class"
@@ -74,6 +59,7 @@ class TypeMark:
     acronyms: tuple[str, ...] = ()
     types: tuple[type, ...] = ()
     unserved: Callable[[str], str | None] | None = None
+    id: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,13 +81,15 @@ def service(
     acronyms: Iterable[str] = (),
     types: Iterable[type] = (),
     unserved: Callable[[str], str | None] | None = None,
+    id: int | None = None,
 ) -> Callable[[C], C]:
     """Declare a service, named after the class unless `name` is given.
 
     `acronyms` are words that keep their spelling in wire names: with "SAS", `sas_mode` is
     `SASMode`. `types` lists the classes, enumerations, structs and exceptions that no signature
     mentions. `unserved` maps the wire name of a procedure that the service lacks to the reason,
-    or to None for a name that it has never heard of.
+    or to None for a name that it has never heard of. `id` is for clients that call by number; the
+    default is the CRC-32 of the name without its top bit.
     """
 
     def mark(cls: C) -> C:
@@ -114,6 +102,7 @@ def service(
             acronyms=tuple(acronyms),
             types=tuple(types),
             unserved=unserved,
+            id=id,
         )(cls)
 
     return mark
@@ -237,3 +226,19 @@ def _mark_member(attribute: T, mark: MemberMark) -> T:
 
 def _scenes(scenes: Iterable[Scene] | None) -> frozenset[Scene] | None:
     return None if scenes is None else frozenset(scenes)
+
+
+@enumeration("KRPC", "GameScene")
+class Scene(IntEnum):
+    """The game's scenes, with the protocol's numbers."""
+
+    SPACE_CENTER = 0
+    FLIGHT = 1
+    TRACKING_STATION = 2
+    EDITOR_VAB = 3
+    EDITOR_SPH = 4
+    MISSION_BUILDER = 5
+    ASTRONAUT_COMPLEX = 6
+    MISSION_CONTROL = 7
+    RESEARCH_AND_DEVELOPMENT = 8
+    ADMINISTRATION = 9

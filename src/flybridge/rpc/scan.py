@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
+import zlib
 from collections import Counter, abc
 from collections.abc import Callable, Iterator
 from enum import Enum
@@ -43,7 +44,8 @@ class _Scanner:
         self._mark = mark
         self._acronyms = {word.lower(): word for word in mark.acronyms}
         self._hints = Hints()
-        self._found = ServiceDeclaration(mark.name, _doc(cls), unserved=mark.unserved)
+        number = mark.id or zlib.crc32(mark.name.encode()) & 0x7FFFFFFF
+        self._found = ServiceDeclaration(mark.name, _doc(cls), number, unserved=mark.unserved)
 
     def run(self) -> ServiceDeclaration:
         found = self._found

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from types import MappingProxyType
 
 
 class Code(IntEnum):
@@ -81,3 +82,18 @@ UINT64 = WireType(Code.UINT64)
 BOOL = WireType(Code.BOOL)
 STRING = WireType(Code.STRING)
 BYTES = WireType(Code.BYTES)
+
+INTEGER_RANGES = MappingProxyType(
+    {
+        Code.SINT32: (-(2**31), 2**31 - 1),
+        Code.SINT64: (-(2**63), 2**63 - 1),
+        Code.UINT32: (0, 2**32 - 1),
+        Code.UINT64: (0, 2**64 - 1),
+    }
+)
+MESSAGE_CODES = frozenset(
+    {Code.EVENT, Code.PROCEDURE_CALL, Code.STREAM, Code.STATUS, Code.SERVICES}
+)
+COLLECTION_CODES = frozenset({Code.TUPLE, Code.LIST, Code.SET, Code.DICTIONARY})
+# Clients before 0.7 write a null of these types as one zero byte, and have no other nulls.
+OLD_NULL = COLLECTION_CODES | {Code.CLASS, Code.STRING, Code.BYTES}

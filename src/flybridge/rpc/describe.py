@@ -1,0 +1,124 @@
+"""The answer to `GetServices`, for clients of 0.7 and for earlier ones."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Iterable
+from typing import Any
+
+from krpc.schema import KRPC_pb2 as schema
+
+from flybridge.rpc.declarations import Parameter, Procedure, ServiceDeclaration, TypeDeclaration
+from flybridge.rpc.declare import Kind
+from flybridge.rpc.endpoint import Dialect
+from flybridge.rpc.wire_types import OLD_NULL, Code, WireType
+
+# Field 4 of Procedure and of Parameter, set: where nullability stood before 0.7.
+_OLD_NULLABLE = b"\x20\x01"
+
+
+def describe(services: Iterable[ServiceDeclaration], dialect: Dialect) -> schema.Services:
+    message, writer = schema.Services(), _Writer(dialect)
+    for service in services:
+        writer.service(message.services.add(), service)
+    return message
+
+
+class _Writer:
+    def __init__(self, dialect: Dialect) -> None:
+        self._old = dialect.old
+        self._encoders = dialect.encoders
+        self._types: dict[WireType, schema.Type] = {}
+
+    def service(self, out: schema.Service, service: ServiceDeclaration) -> None:
+        _label(out, service.name, service.doc, None)
+        for procedure in self._visible(service.procedures):
+            self._procedure(out.procedures.add(), procedure)
+        for declaration in service.types:
+            self._declaration(out, declaration)
+
+    def _visible(self, procedures: list[Procedure]) -> list[Procedure]:
+        current = [each for each in procedures if not each.old_clients]
+        if not self._old:
+            return current
+        by_name = {each.name: each for each in current}
+        by_name |= {each.name: each for each in procedures if each.old_clients}
+        # One struct anywhere in the description would fail an old client's whole connection.
+        return [each for each in by_name.values() if not _mentions_struct(each)]
+
+    def _procedure(self, out: schema.Procedure, procedure: Procedure) -> None:
+        _label(out, procedure.name, procedure.doc, procedure.deprecated)
+        for parameter in procedure.parameters:
+            self._parameter(out.parameters.add(), parameter)
+        if procedure.returns.code is not Code.NONE:
+            out.return_type.CopyFrom(self._type(procedure.returns))
+        if procedure.scenes is not None:
+            out.game_scenes.extend(sorted(procedure.scenes))  # type: ignore[arg-type]
+        if self._old and procedure.returns.nullable:
+            out.MergeFromString(_OLD_NULLABLE)
+
+    def _parameter(self, out: schema.Parameter, parameter: Parameter) -> None:
+        out.name = parameter.name
+        out.type.CopyFrom(self._type(parameter.type))
+        if self._old and parameter.type.nullable:
+            out.MergeFromString(_OLD_NULLABLE)
+        if not parameter.has_default:
+            return
+        out.has_default_value = True
+        if parameter.default is not None:
+            out.default_value = self._encoders[parameter.type](parameter.default)
+        elif not self._old:
+            out.default_value_is_null = True
+        if self._old and not out.default_value:
+            out.default_value = self._stand_in(parameter.type)
+
+    def _stand_in(self, kind: WireType) -> bytes:
+        """An old client takes no bytes for no default. It only shows this one, never sends it."""
+        if kind.code in OLD_NULL:
+            return b"\x00"
+        if kind.code is Code.ENUMERATION:
+            return self._encoders[kind](next(iter(kind.python)))  # type: ignore[call-overload]
+        return self._encoders[kind](0)
+
+    def _type(self, kind: WireType) -> schema.Type:
+        if kind not in self._types:
+            items = () if kind.code is Code.STRUCT else kind.items
+            self._types[kind] = schema.Type(
+                code=kind.code.name,
+                service=kind.service,
+                name=kind.name,
+                types=[self._type(item) for item in items],
+                nullable=kind.nullable and not self._old,
+            )
+        return self._types[kind]
+
+    def _declaration(self, service: schema.Service, declaration: TypeDeclaration) -> None:
+        if declaration.kind is Kind.STRUCT and self._old:
+            return
+        lists: dict[Kind, Any] = {
+            Kind.CLASS: service.classes,
+            Kind.ENUMERATION: service.enumerations,
+            Kind.STRUCT: service.structs,
+            Kind.EXCEPTION: service.exceptions,
+        }
+        out = lists[declaration.kind].add()
+        _label(out, declaration.name, declaration.doc, declaration.deprecated)
+        for item in declaration.items:
+            if item.type is None:
+                entry = out.values.add(value=item.value)
+            else:
+                entry = out.fields.add(type=self._type(item.type))
+            _label(entry, item.name, item.doc, item.deprecated)
+
+
+def _mentions_struct(procedure: Procedure) -> bool:
+    kinds = (procedure.returns, *(parameter.type for parameter in procedure.parameters))
+    return any(inner.code is Code.STRUCT for kind in kinds for inner in kind.walk())
+
+
+def _label(out: Any, name: str, doc: str, deprecated: str | None) -> None:
+    out.name = name
+    if doc:
+        out.documentation = f"<doc><summary>{html.escape(doc, quote=False)}</summary></doc>"
+    if deprecated is not None:
+        out.deprecated, out.deprecated_reason = True, deprecated

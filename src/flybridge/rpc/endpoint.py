@@ -1,0 +1,154 @@
+"""A procedure made ready to call: its arguments' decoders, its function, its result's encoder."""
+
+from __future__ import annotations
+
+import copy
+import struct
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, Protocol
+
+from krpc.schema import KRPC_pb2 as schema
+
+from flybridge.rpc.caller import Caller
+from flybridge.rpc.declarations import Parameter, Procedure
+from flybridge.rpc.declare import Scene
+from flybridge.rpc.decoding import Decoders
+from flybridge.rpc.encoding import Encoders, old_null
+from flybridge.rpc.errors import CallError, DecodeError, WrongSceneError
+from flybridge.rpc.results import NO_VALUE, NULL, value_result
+from flybridge.rpc.wire import sized
+from flybridge.rpc.wire_types import Code, WireType
+
+MISSING: Any = object()
+_UNFIT = (TypeError, ValueError, AttributeError, OverflowError, struct.error)
+
+
+class Game(Protocol):
+    """What the KRPC service needs of the game."""
+
+    paused: bool
+    scene: Scene
+
+    @property
+    def loads(self) -> int:
+        """How many loads, reverts and changes of scene have finished."""
+
+
+class Dialect:
+    """The codec of one generation of clients."""
+
+    def __init__(self, encoders: Encoders, decoders: Decoders, old: bool) -> None:
+        self.encoders = encoders
+        self.decoders = decoders
+        self.old = old
+
+    def result_encoder(self, kind: WireType, source: str) -> Callable[[Any], bytes]:
+        """From a value that `source` returns to a `ProcedureResult`."""
+        if kind.code is Code.NONE:
+            return lambda _: NO_VALUE
+        encode = self.encoders[kind]
+
+        def result(value: Any) -> bytes:
+            try:
+                if value is not None:
+                    return b"\x12" + sized(encode(value))
+                if kind.nullable:
+                    return value_result(old_null(kind)) if self.old else NULL
+            except _UNFIT as error:
+                fault = f"Expected a value of type {kind}, got {type(value).__name__}: {error}."
+            else:
+                fault = (
+                    f"Expected a non-null value of type {_implementation(kind)}, got null, but "
+                    "the procedure is not marked as nullable."
+                )
+            raise CallError(f"Incorrect value returned by {source}. {fault}")
+
+        return result
+
+
+class Endpoint:
+    def __init__(
+        self, service: str, procedure: Procedure, instance: object, dialect: Dialect, game: Game
+    ) -> None:
+        self.service = service
+        self.name = f"{service}.{procedure.name}"
+        self.procedure = procedure
+        self.waits = procedure.waits
+        self.returns_event = procedure.returns.code is Code.EVENT
+        self.result = dialect.result_encoder(procedure.returns, self.name)
+        self._old = dialect.old
+        self._game = game
+        self._parameters = procedure.parameters
+        self._decoders = [dialect.decoders[each.type] for each in procedure.parameters]
+        self._function, self._caller_index = procedure.function, procedure.caller_index
+        if not procedure.class_name:
+            self._function = partial(procedure.function, instance)
+            if procedure.caller_index is not None:
+                self._caller_index = procedure.caller_index - 1
+        if procedure.scenes is not None:
+            self._function = partial(self._in_scene, self._function, procedure.scenes)
+
+    def decode(self, arguments: Iterable[schema.Argument]) -> list[Any]:
+        """One value per parameter, `MISSING` where the client gave none."""
+        values = [MISSING] * len(self._decoders)
+        for argument in arguments:
+            position = argument.position
+            if position >= len(values):
+                raise CallError(f"{self.name} has no parameter at position {position}.")
+            if values[position] is not MISSING:
+                raise CallError(f"{self.name} got two arguments at position {position}.")
+            try:
+                null = argument.is_null
+                values[position] = None if null else self._decoders[position](argument.value)
+            except DecodeError as error:
+                parameter = self._parameters[position]
+                raise DecodeError(
+                    f"The argument {parameter.name} of {self.name} is no {parameter.type}: {error}."
+                ) from None
+        return values
+
+    def bind(self, arguments: Iterable[schema.Argument]) -> list[Any]:
+        """The arguments of a call, with defaults filled in."""
+        values = self.decode(arguments)
+        for position, value in enumerate(values):
+            if value is MISSING or value is None:
+                values[position] = self.absent(self._parameters[position], value)
+        return values
+
+    def absent(self, parameter: Parameter, value: Any) -> Any:
+        """What stands for an argument that is `MISSING` or null."""
+        if value is None and parameter.type.nullable:
+            return None
+        # Old clients were told that an empty default is null, and may send it back as such.
+        if parameter.has_default and (value is MISSING or self._old):
+            default = parameter.default
+            return copy.copy(default) if isinstance(default, list | set | dict) else default
+        if value is MISSING:
+            raise CallError(f"Argument not specified for parameter {parameter.name} in {self.name}")
+        raise CallError(
+            f"Incorrect argument type for parameter {parameter.name} in {self.name}. "
+            f"Expected an argument of type {parameter.type}, got null"
+        )
+
+    def call(self, caller: Caller, values: list[Any]) -> Any:
+        """The procedure's value, or its generator if it `waits`."""
+        at = self._caller_index
+        if at is None:
+            return self._function(*values)
+        return self._function(*values[:at], caller, *values[at:])
+
+    def _in_scene(
+        self, function: Callable[..., Any], scenes: frozenset[Scene], *arguments: Any
+    ) -> Any:
+        if self._game.scene not in scenes:
+            allowed = ", ".join(scene.name.lower() for scene in sorted(scenes))
+            raise WrongSceneError(
+                f"Procedure not available in game scene '{Scene(self._game.scene).name.lower()}': "
+                f"{self.name} needs {allowed}."
+            )
+        return function(*arguments)
+
+
+def _implementation(kind: WireType) -> str:
+    return kind.python.__qualname__ if kind.python else str(kind)

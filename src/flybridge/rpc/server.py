@@ -1,0 +1,234 @@
+"""The server without its I/O: clients, calls, streams and holds.
+
+A driver owns the loop. After each physics step it calls `update`, which resumes the waiting
+procedures, sends the streams and then the replies that have become due; so a client that returns
+from `next_tick` has already been sent that tick's streams. Between steps it hands in requests
+with `submit`, and it takes the next step when `held` is false and its own pace says so.
+"""
+
+from __future__ import annotations
+
+import secrets
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from time import perf_counter
+
+from krpc.schema import KRPC_pb2 as schema
+
+from flybridge.core.errors import ArgumentError, InvalidOperationError
+from flybridge.rpc.caller import Caller
+from flybridge.rpc.catalog import Catalog
+from flybridge.rpc.declarations import ServiceDeclaration
+from flybridge.rpc.endpoint import Game
+from flybridge.rpc.event import Event
+from flybridge.rpc.holds import TickHold
+from flybridge.rpc.krpc_service import KRPC
+from flybridge.rpc.limits import Limits
+from flybridge.rpc.objects import ObjectTable
+from flybridge.rpc.requests import Requests
+from flybridge.rpc.results import error_result, log
+from flybridge.rpc.scan import scan
+from flybridge.rpc.session import Pause, Send, Session
+from flybridge.rpc.statistics import Statistics
+from flybridge.rpc.streams import EventStream, Stream, Streams
+
+TICK_SECONDS = 0.02  # of wall time between updates at normal speed
+
+
+class Server:
+    def __init__(
+        self,
+        services: Iterable[object],
+        game: Game,
+        *,
+        clock: Callable[[], float] = time.monotonic,
+        limits: Limits | None = None,
+        declarations: Mapping[type, ServiceDeclaration] | None = None,
+        absent: Mapping[str, str] | None = None,
+    ) -> None:
+        """Serve the instances in `services`, beside KRPC and StdLib.
+
+        `clock` [s] times holds and stream rates. `declarations` are scans already made, by class.
+        `absent` gives the reason why a service is not there, for the clients that call it.
+        """
+        self.game = game
+        self.limits = limits or Limits()
+        self.lockstep = False  # set by a driver: only clients move the clock, and holds never end
+        self.turn_seconds: float | None = None  # set by a driver: a client's time before others'
+        self.sessions: dict[Caller, Session] = {}
+        self.hold = TickHold()
+        self.statistics = Statistics()
+        self.objects = ObjectTable(self.limits)
+        self.catalog = Catalog(game, self.objects, self.limits, absent or {})
+        self._clock = clock
+        self._requests = Requests(self.catalog, self.limits, self._open_event, self._overdue)
+        self._waiting: dict[Session, None] = {}
+        self._next_stream_id = 0
+        self._turn_began = 0.0
+        for instance in (KRPC(self), *services):
+            known = (declarations or {}).get(type(instance))
+            self.catalog.add(instance, known or scan(type(instance)))
+
+    def now(self) -> float:
+        return self.statistics.updates * TICK_SECONDS if self.lockstep else self._clock()
+
+    @property
+    def held(self) -> bool:
+        """Whether a client keeps the clock from moving. Ends a hold that has run out."""
+        hold = self.hold
+        if hold.holder is None:
+            return False
+        if self.lockstep or self._clock() - hold.since < self.limits.hold_seconds:
+            return True
+        hold.release(hold.holder)
+        return False
+
+    @property
+    def waiting(self) -> bool:
+        """Whether any client waits for an update."""
+        return bool(self._waiting)
+
+    def connect(self, reply: Send, name: str = "", address: str = "", old: bool = False) -> Session:
+        """Admit a client. The transport sets the session's `send_streams` if it has streams."""
+        if len(self.sessions) >= self.limits.clients:
+            raise InvalidOperationError(
+                f"The server has {self.limits.clients} clients, which is its limit. Close some."
+            )
+        caller = Caller(
+            name, address, secrets.token_bytes(16), old, services=self.catalog.instances
+        )
+        session = self.sessions[caller] = Session(caller, Streams(self.limits, old), reply)
+        return session
+
+    def disconnect(self, session: Session) -> None:
+        """End what the client had under way, and run its cleanups."""
+        caller = session.caller
+        if self.sessions.pop(caller, None) is None:
+            return
+        caller.connected = False
+        self._waiting.pop(session, None)
+        self.hold.forget(caller)
+        self.close_streams(session)
+        request, session.request, session.pause = session.request, None, None
+        if request is not None:
+            _clean_up(request.close)
+        while caller.cleanups:
+            _clean_up(caller.cleanups.popitem()[0])
+        self.objects.release(session.objects)
+
+    def close_streams(self, session: Session) -> None:
+        session.send_streams = None
+        for stream in list(session.streams.by_id.values()):
+            _clean_up(partial(session.streams.remove, stream))
+
+    def submit(self, session: Session, calls: Sequence[schema.ProcedureCall]) -> None:
+        """Start the request of a client whose `pause` is None. The reply goes to its `reply`."""
+        began = self._turn_began = perf_counter()
+        self.objects.held = session.objects
+        self.statistics.calls += len(calls)
+        outcome = self._requests.start(session, calls)
+        self.statistics.call_seconds += perf_counter() - began
+        if isinstance(outcome, bytes):
+            self._finish(session, outcome)
+        else:
+            session.request = outcome
+            self.resume(session)
+
+    def resume(self, session: Session) -> None:
+        """Give another turn to a client whose `pause` is `TURN`."""
+        if (response := self._advance(session)) is not None:
+            self._finish(session, response)
+
+    def fail(self, session: Session, error: Exception) -> None:
+        """End a waiting request with an error."""
+        assert session.request is not None
+        _clean_up(session.request.close)
+        session.request = session.pause = None
+        self._waiting.pop(session, None)
+        self._finish(session, error_result(error, session.caller.old))
+
+    def update(self) -> None:
+        """Open the serve phase of a new tick. Updates go on while the game is paused."""
+        statistics = self.statistics
+        statistics.updates += 1
+        now = self.now()
+        statistics.sample(now)
+        self.hold.open_tick(now)
+        waiting, self._waiting = self._waiting, {}
+        finished = [(session, self._advance(session)) for session in waiting]
+        for session in list(self.sessions.values()):
+            if session.streams.by_id:
+                self._send_streams(session, session.streams.update, len(session.streams.by_id))
+        for session, response in finished:
+            if response is not None:
+                self._finish(session, response)
+
+    def add_stream(self, caller: Caller, stream: Stream, start: bool) -> schema.Stream:
+        session = self.sessions[caller]
+        if session.send_streams is None:
+            stream.close()
+            raise InvalidOperationError("No stream connection exists for the current client.")
+        session.streams.add(stream, self._next_stream_id)
+        self._next_stream_id += 1
+        if start:
+            session.streams.start(stream)
+        return schema.Stream(id=stream.id)
+
+    def find_stream(self, caller: Caller, number: int) -> Stream | None:
+        """The client's stream, or None if it has ended."""
+        if number >= self._next_stream_id:
+            raise ArgumentError(f"No stream has ever had the id {number}.")
+        return self.sessions[caller].streams.by_id.get(number)
+
+    def _open_event(self, session: Session, event: Event) -> schema.Event:
+        caller = session.caller
+        return schema.Event(stream=self.add_stream(caller, EventStream(event), not caller.old))
+
+    def _overdue(self) -> bool:
+        return self.turn_seconds is not None and (
+            perf_counter() - self._turn_began > self.turn_seconds
+        )
+
+    def _advance(self, session: Session) -> bytes | None:
+        assert session.request is not None
+        began = self._turn_began = perf_counter()
+        self.objects.held = session.objects
+        try:
+            session.pause = next(session.request)
+        except StopIteration as end:
+            session.request = session.pause = None
+            return end.value  # type: ignore[no-any-return]
+        finally:
+            self.statistics.call_seconds += perf_counter() - began
+        if session.pause is Pause.TICK:
+            self._waiting[session] = None
+            self.hold.release(session.caller)  # or it would wait for a tick that it holds back
+        return None
+
+    def _finish(self, session: Session, response: bytes) -> None:
+        if session.streams.fresh:
+            self._send_streams(session, session.streams.first_values, len(session.streams.fresh))
+        self.statistics.bytes_written += len(response)
+        session.reply(response)
+
+    def _send_streams(
+        self, session: Session, evaluate: Callable[[float, float | None], bytes], count: int
+    ) -> None:
+        began = perf_counter()
+        self.objects.held = session.objects
+        # In lockstep every stream belongs to every tick, however long that takes.
+        share = None if self.lockstep else self.turn_seconds
+        update = evaluate(self.now(), None if share is None else began + share)
+        self.statistics.stream_calls += count
+        self.statistics.stream_seconds += perf_counter() - began
+        if update and session.send_streams is not None:
+            self.statistics.bytes_written += len(update)
+            session.send_streams(update)
+
+
+def _clean_up(action: Callable[[], object]) -> None:
+    try:
+        action()
+    except Exception:
+        log.exception("Cleaning up after a client failed.")

@@ -1,0 +1,185 @@
+"""One client's streams: evaluated on each update, sent when their value has changed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator
+from time import perf_counter
+from typing import Any
+
+from flybridge.core.errors import InvalidOperationError
+from flybridge.rpc.caller import Caller
+from flybridge.rpc.endpoint import Endpoint
+from flybridge.rpc.errors import NotLoadedError, StreamRemovedError, WrongSceneError
+from flybridge.rpc.event import Event
+from flybridge.rpc.limits import Limits
+from flybridge.rpc.results import error_result, value_result
+from flybridge.rpc.wire import sized, varint
+
+_TRUE, _FALSE = value_result(b"\x01"), value_result(b"\x00")
+_RATE_SLACK = 1e-9  # [s] so that rounding never makes a stream miss the tick it is due on
+
+
+class Stream:
+    """Subclasses say in `read` what the value is."""
+
+    def __init__(self) -> None:
+        self.id = 0
+        self.head = b""  # of its `StreamResult`, up to the result's length
+        self.started = False
+        self.period = 0.0  # [s]
+        self.sent_at = -float("inf")
+        self.last: bytes | None = None
+        self.key: bytes | None = None  # an old client gets one stream for equal calls
+
+    def read(self) -> bytes | None:
+        """The `ProcedureResult` for now, or None if there is none. An error ends the stream."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """The stream has ended, or its client has left."""
+
+
+class CallStream(Stream):
+    def __init__(self, endpoint: Endpoint, caller: Caller, arguments: list[Any]) -> None:
+        super().__init__()
+        self._endpoint = endpoint
+        self._caller = caller
+        self._arguments = arguments
+
+    def read(self) -> bytes | None:
+        endpoint = self._endpoint
+        try:
+            return endpoint.result(endpoint.call(self._caller, self._arguments))
+        except (NotLoadedError, WrongSceneError):
+            return None
+
+
+class WaitingStream(CallStream):
+    """A stream of a procedure that spans ticks: it starts again each time that it finishes."""
+
+    _running: Generator[None, None, Any] | None = None
+
+    def read(self) -> bytes | None:
+        running, self._running = self._running, None
+        try:
+            running = running or self._endpoint.call(self._caller, self._arguments)
+            next(running)
+        except StopIteration as end:
+            return self._endpoint.result(end.value)
+        except (NotLoadedError, WrongSceneError):
+            return None
+        self._running = running
+        return None
+
+    def close(self) -> None:
+        if self._running is not None:
+            self._running.close()
+
+
+class FunctionStream(Stream):
+    def __init__(self, evaluate: Callable[[], bytes]) -> None:
+        super().__init__()
+        self._evaluate = evaluate
+
+    def read(self) -> bytes:
+        return self._evaluate()
+
+
+class EventStream(Stream):
+    def __init__(self, event: Event) -> None:
+        super().__init__()
+        self._event = event
+        self._seen = event.triggers if event.offered else 0
+        event.offered = True
+        event.listeners += 1
+
+    def read(self) -> bytes | None:
+        event = self._event
+        if not event.finished and event.condition is not None and event.condition():
+            self._seen = -1
+        if self._seen != event.triggers:
+            self._seen = event.triggers
+            self.last = None  # each firing is sent, though the value stays true
+            return _TRUE
+        if event.finished:
+            raise StreamRemovedError("The event has finished.")
+        return _FALSE if self.last is None else None
+
+    def close(self) -> None:
+        self._event.listeners -= 1
+
+
+class Streams:
+    def __init__(self, limits: Limits, old: bool) -> None:
+        self.by_id: dict[int, Stream] = {}
+        self.fresh: list[Stream] = []  # started, and not yet evaluated
+        self._by_key: dict[bytes, Stream] = {}
+        self._limits = limits
+        self._old = old
+        self._resume_at = 0
+
+    def add(self, stream: Stream, number: int) -> None:
+        if len(self.by_id) >= self._limits.streams:
+            stream.close()
+            raise InvalidOperationError(
+                f"This client has {self._limits.streams:,} streams, which is the limit. Add "
+                "streams once, outside the loop, or remove those that are no longer needed."
+            )
+        stream.id, stream.head = number, b"\x08" + varint(number) + b"\x12"
+        self.by_id[number] = stream
+        if stream.key is not None:
+            self._by_key[stream.key] = stream
+
+    def find(self, key: bytes) -> Stream | None:
+        return self._by_key.get(key)
+
+    def start(self, stream: Stream) -> None:
+        stream.started, stream.last, stream.sent_at = True, None, -float("inf")
+        self.fresh.append(stream)
+
+    def remove(self, stream: Stream) -> None:
+        if self.by_id.pop(stream.id, None) is not None:
+            stream.started = False
+            self._by_key.pop(stream.key or b"", None)
+            stream.close()
+
+    def first_values(self, now: float, deadline: float | None) -> bytes:
+        """A `StreamUpdate` of the streams just started, which need not wait for a tick."""
+        fresh, self.fresh = self.fresh, []
+        return self._evaluate(fresh, now, deadline)[0]
+
+    def update(self, now: float, deadline: float | None) -> bytes:
+        """A `StreamUpdate` of what changed. Streams cut off by `deadline` go first next time."""
+        self.fresh.clear()
+        streams = list(self.by_id.values())
+        start = self._resume_at if self._resume_at < len(streams) else 0
+        update, done = self._evaluate(streams[start:] + streams[:start], now, deadline)
+        self._resume_at = (start + done) % len(streams) if done < len(streams) else 0
+        return update
+
+    def _evaluate(
+        self, streams: list[Stream], now: float, deadline: float | None
+    ) -> tuple[bytes, int]:
+        parts, room, done = [], self._limits.message_bytes, 0
+        for stream in streams:
+            done += 1
+            if not stream.started or now + _RATE_SLACK < stream.sent_at + stream.period:
+                continue
+            try:
+                result = stream.read()
+            except Exception as error:
+                result = self._end(stream, error)
+            if result is not None and result != stream.last:
+                stream.last, stream.sent_at = result, now
+                parts.append(b"\n" + sized(stream.head + sized(result)))
+                room -= len(result)
+            if room < 0 or (deadline is not None and perf_counter() > deadline):
+                break
+        return b"".join(parts), done
+
+    def _end(self, stream: Stream, error: Exception) -> bytes | None:
+        self.remove(stream)
+        # An old client would take the error for one more firing.
+        if self._old and isinstance(error, StreamRemovedError):
+            return None
+        return error_result(error, self._old)
