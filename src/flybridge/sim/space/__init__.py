@@ -1,0 +1,1 @@
+"""The bodies, their air and ground, and motion on rails among them."""

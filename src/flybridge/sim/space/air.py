@@ -1,0 +1,89 @@
+"""The state of the air at a point."""
+
+from __future__ import annotations
+
+import math
+from typing import TypeAlias
+
+from flybridge.core.geometry import Vec3
+from flybridge.core.jit import compiled
+from flybridge.core.records import Floats
+from flybridge.sim.space.planet import Planet
+
+# Pressure [Pa], density [kg/m³], temperature [K] and speed of sound [m/s].
+Air: TypeAlias = tuple[float, float, float, float]
+
+SPACE_TEMPERATURE = 4.0  # [K]
+WARMEST_HOUR = math.radians(45.0)  # east of the point under the Sun: mid-afternoon
+PRESSURE, TEMPERATURE, SUN_MULT, LATITUDE_BIAS, LATITUDE_SUN_MULT = range(5)
+
+
+@compiled
+def hermite(keys: Floats, first: int, end: int, x: float) -> float:
+    """The game's curve whose keys are the rows from `first` up to `end`."""
+    low, high = first, end - 1
+    if not x > keys[low, 0]:
+        return float(keys[low, 1])
+    if x >= keys[high, 0]:
+        return float(keys[high, 1])
+    while high - low > 1:
+        middle = (low + high) >> 1
+        if x < keys[middle, 0]:
+            high = middle
+        else:
+            low = middle
+    width = keys[high, 0] - keys[low, 0]
+    t = (x - keys[low, 0]) / width
+    bend = t * (1.0 - t) * width * ((1.0 - t) * keys[low, 3] - t * keys[high, 2])
+    return float(keys[low, 1] + t * t * (3.0 - 2.0 * t) * (keys[high, 1] - keys[low, 1]) + bend)
+
+
+@compiled
+def sun_factor(planet: Planet, position_world: Vec3, ut: float) -> float:
+    """From 0 at the coldest hour of the day to 1 at the warmest."""
+    figures = planet.figures
+    mean = figures.year_anomaly + figures.year_rate * ut
+    e = figures.year_eccentricity
+    # Two terms of the equation of the centre place the Sun within 0.05° from any body with air.
+    true = mean + e * (2.0 + 2.5 * e * math.cos(mean)) * math.sin(mean)
+    sun_longitude = figures.perihelion_longitude + true + math.pi
+    hour_angle = math.atan2(position_world[2], position_world[0]) - sun_longitude
+    return 0.5 + 0.5 * math.cos(hour_angle - WARMEST_HOUR)
+
+
+@compiled
+def pressure_at(planet: Planet, altitude: float) -> float:
+    """[Pa]"""
+    depth = planet.figures.atmosphere_depth
+    if depth == 0.0 or altitude >= depth:
+        return 0.0
+    starts = planet.air_starts
+    return max(0.0, hermite(planet.air_keys, starts[PRESSURE], starts[PRESSURE + 1], altitude))
+
+
+@compiled
+def air_at(planet: Planet, altitude: float, latitude: float, sun: float) -> Air:
+    """`sun` is the sun factor. In vacuum, everything but the temperature is 0."""
+    pressure = pressure_at(planet, altitude)
+    if pressure == 0.0:
+        return 0.0, 0.0, SPACE_TEMPERATURE, 0.0
+    keys, starts, polar = planet.air_keys, planet.air_starts, abs(latitude)
+    base = hermite(keys, starts[TEMPERATURE], starts[TEMPERATURE + 1], altitude)
+    weight = hermite(keys, starts[SUN_MULT], starts[SUN_MULT + 1], altitude)
+    bias = hermite(keys, starts[LATITUDE_BIAS], starts[LATITUDE_BIAS + 1], polar)
+    swing = hermite(keys, starts[LATITUDE_SUN_MULT], starts[LATITUDE_SUN_MULT + 1], polar)
+    temperature = base + weight * (bias + swing * sun)
+    energy = planet.figures.gas_constant * temperature
+    sound = math.sqrt(planet.figures.adiabatic_index * energy)
+    return pressure, pressure / energy, temperature, sound
+
+
+@compiled
+def air_around(planet: Planet, position_world: Vec3, ut: float) -> Air:
+    x, y, z = position_world
+    radius = math.sqrt(x * x + y * y + z * z)
+    altitude = radius - planet.figures.radius
+    if altitude >= planet.figures.atmosphere_depth:
+        return 0.0, 0.0, SPACE_TEMPERATURE, 0.0
+    latitude = math.atan2(y, math.sqrt(x * x + z * z))
+    return air_at(planet, altitude, latitude, sun_factor(planet, position_world, ut))

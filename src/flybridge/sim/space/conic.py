@@ -1,0 +1,196 @@
+"""One Kepler orbit about one body, with its elements and anomalies.
+
+The elements are the usual ones once y and z are exchanged: the reference plane is x-z, and a
+prograde orbit turns from x toward z. An equatorial orbit has its ascending node at x.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+from flybridge.core.geometry import X_AXIS, Vec3
+from flybridge.core.vec import add_scaled, cross, dot, norm, scale, unit
+from flybridge.ksp.bodies import Elements
+from flybridge.sim.space.kepler import state_after
+from flybridge.sim.space.planet import east_of
+
+
+@dataclass(frozen=True, slots=True)
+class Conic:
+    body: int  # index of the body that it goes round
+    mu: float  # [m³/s²]
+    epoch: float  # [s]
+    position: Vec3  # [m] at the epoch, in that body's world frame
+    velocity: Vec3  # [m/s]
+    semi_major_axis: float  # [m] negative on an open orbit
+    eccentricity: float
+    periapsis: float  # [m] from the centre
+    inclination: float  # [rad]
+    longitude_of_ascending_node: float  # [rad]
+    argument_of_periapsis: float  # [rad]
+    mean_anomaly_at_epoch: float  # [rad]
+
+    @classmethod
+    def from_state(cls, body: int, mu: float, position: Vec3, velocity: Vec3, ut: float) -> Self:
+        radius, climb = norm(position), dot(position, velocity)
+        # An exact parabola has no axis; the next orbit up behaves the same.
+        axis = 1.0 / ((2.0 / radius - dot(velocity, velocity) / mu) or -1e-16 / radius)
+        normal = cross(velocity, position)
+        momentum = norm(normal)
+        latus = momentum * momentum / mu
+        e_cos, e_sin = latus / radius - 1.0, momentum * climb / (mu * radius)
+        e, true = math.hypot(e_cos, e_sin), math.atan2(e_sin, e_cos)
+        normal = unit(normal if momentum else cross(east_of(unit(position)), position))
+        tilt = math.hypot(normal[0], normal[2])
+        node = (-normal[2] / tilt, 0.0, normal[0] / tilt) if tilt > 1e-14 else X_AXIS
+        from_node = math.atan2(dot(position, cross(node, normal)), dot(position, node))
+        # The true anomaly says nothing of a plunge, and the radius nothing of a circle.
+        sine = climb / math.sqrt(mu * abs(axis))
+        if axis < 0.0:
+            mean = sine - math.asinh(sine / e)
+        elif e > 0.5:
+            mean = math.atan2(sine, 1.0 - radius / axis) - sine
+        else:
+            eccentric = math.atan2(math.sqrt(1.0 - e * e) * math.sin(true), e + math.cos(true))
+            mean = eccentric - e * math.sin(eccentric)
+        angles = (
+            math.atan2(tilt, normal[1]),
+            math.atan2(node[2], node[0]) % math.tau,
+            (from_node - true) % math.tau,
+        )
+        return cls(body, mu, ut, position, velocity, axis, e, latus / (1.0 + e), *angles, mean)
+
+    @classmethod
+    def from_elements(cls, body: int, mu: float, elements: Elements) -> Self:
+        """The eccentricity is under 1 with a positive axis, or over 1 with a negative one."""
+        axis, e = float(elements.semi_major_axis), float(elements.eccentricity)
+        angles = (
+            elements.inclination,
+            elements.longitude_of_ascending_node,
+            elements.argument_of_periapsis,
+        )
+        toward, ahead = _plane(*angles)
+        lowest, mean = axis * (1.0 - e), elements.mean_anomaly_at_epoch
+        position, velocity = state_after(
+            mu,
+            scale(toward, lowest),
+            scale(ahead, math.sqrt(mu * (1.0 + e) / lowest)),
+            mean * math.sqrt(abs(axis) ** 3 / mu),
+        )
+        epoch = float(elements.epoch)
+        return cls(body, mu, epoch, position, velocity, axis, e, lowest, *angles, mean)
+
+    @property
+    def closed(self) -> bool:
+        return self.semi_major_axis > 0.0
+
+    @property
+    def apoapsis(self) -> float:
+        """[m] from the centre. Negative on an open orbit, as in the game."""
+        return 2.0 * self.semi_major_axis - self.periapsis
+
+    @property
+    def mean_motion(self) -> float:
+        """[rad/s]"""
+        return math.sqrt(self.mu / abs(self.semi_major_axis) ** 3)
+
+    @property
+    def period(self) -> float:
+        return math.tau / self.mean_motion if self.closed else math.inf
+
+    @property
+    def plane(self) -> tuple[Vec3, Vec3]:
+        """Unit vectors toward the periapsis, and along the motion there."""
+        return _plane(
+            self.inclination, self.longitude_of_ascending_node, self.argument_of_periapsis
+        )
+
+    @property
+    def normal(self) -> Vec3:
+        """The navball's: north for a prograde equatorial orbit."""
+        toward, ahead = self.plane
+        return cross(ahead, toward)
+
+    def state_at(self, ut: float) -> tuple[Vec3, Vec3]:
+        if ut == self.epoch:
+            return self.position, self.velocity
+        return state_after(self.mu, self.position, self.velocity, ut - self.epoch)
+
+    def speed_at_radius(self, radius: float) -> float:
+        return math.sqrt(max(0.0, self.mu * (2.0 / radius - 1.0 / self.semi_major_axis)))
+
+    def mean_anomaly_at(self, ut: float) -> float:
+        """From 0 to 2π on an ellipse; negative before the periapsis of an open orbit."""
+        mean = self.mean_anomaly_at_epoch + self.mean_motion * (ut - self.epoch)
+        return mean % math.tau if self.closed else mean
+
+    def true_anomaly_at(self, ut: float) -> float:
+        """From -π to π."""
+        return self.true_anomaly_toward(self.state_at(ut)[0])
+
+    def true_anomaly_toward(self, direction: Vec3) -> float:
+        toward, ahead = self.plane
+        return math.atan2(dot(direction, ahead), dot(direction, toward))
+
+    def eccentric_anomaly_at(self, ut: float) -> float:
+        """With the range of the mean anomaly; the hyperbolic anomaly on an open orbit."""
+        sine = dot(*self.state_at(ut)) / math.sqrt(self.mu * abs(self.semi_major_axis))
+        mean = self.mean_anomaly_at(ut)
+        return mean + sine if self.closed else sine - mean
+
+    def radius_at_true_anomaly(self, true: float) -> float:
+        """Infinite in the directions that an open orbit never reaches."""
+        share = 1.0 + self.eccentricity * math.cos(true)
+        return self.periapsis * (1.0 + self.eccentricity) / share if share > 0.0 else math.inf
+
+    def true_anomaly_at_radius(self, radius: float) -> float:
+        """On the way up, from 0 to π. A radius that is never reached gives the nearest apsis."""
+        e = self.eccentricity
+        if radius <= self.periapsis or e == 0.0:
+            return 0.0
+        return math.acos(max(-1.0, min(1.0, (self.periapsis * (1.0 + e) / radius - 1.0) / e)))
+
+    def mean_anomaly_at_true_anomaly(self, true: float) -> float:
+        """Infinite in the directions that an open orbit never reaches."""
+        e = self.eccentricity
+        sine = math.sqrt(abs(1.0 - e * e)) * math.sin(true)
+        if self.closed:
+            eccentric = math.atan2(sine, e + math.cos(true))
+            return eccentric - e * math.sin(eccentric)
+        share = 1.0 + e * math.cos(true)
+        if share <= 0.0:
+            return math.copysign(math.inf, sine)
+        return e * sine / share - math.asinh(sine / share)
+
+    def time_to_mean_anomaly(self, mean: float, ut: float) -> float:
+        """[s] to the next passage; negative if an open orbit has made its only one."""
+        ahead = mean - self.mean_anomaly_at(ut)
+        return (ahead % math.tau if self.closed else ahead) / self.mean_motion
+
+    def time_to_radius(self, radius: float, ut: float, rising: bool) -> float:
+        """[s] until it next rises, or falls, through `radius`. Infinite if it never does."""
+        e = self.eccentricity
+        if not self.periapsis < radius < (self.apoapsis if self.closed else math.inf) or e == 0.0:
+            return math.inf
+        cosine = (1.0 - radius / self.semi_major_axis) / e
+        if self.closed:
+            anomaly = math.acos(max(-1.0, min(1.0, cosine)))
+            mean = anomaly - e * math.sin(anomaly)
+        else:
+            anomaly = math.acosh(max(1.0, cosine))
+            mean = e * math.sinh(anomaly) - anomaly
+        wait = self.time_to_mean_anomaly(mean if rising else -mean, ut)
+        return wait if wait >= 0.0 else math.inf
+
+
+def _plane(inclination: float, node_longitude: float, argument: float) -> tuple[Vec3, Vec3]:
+    node = (math.cos(node_longitude), 0.0, math.sin(node_longitude))
+    level = math.cos(inclination)
+    beyond = (-node[2] * level, math.sin(inclination), node[0] * level)
+    cosine, sine = math.cos(argument), math.sin(argument)
+    return (
+        add_scaled(scale(node, cosine), beyond, sine),
+        add_scaled(scale(node, -sine), beyond, cosine),
+    )

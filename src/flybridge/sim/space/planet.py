@@ -1,0 +1,96 @@
+"""A main body as kernels see it: its figures, its spin, and the tables of its air and ground."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flybridge.core.geometry import Quat, Vec3
+from flybridge.core.jit import compiled
+from flybridge.core.records import Bundle, Floats, Ints, Record, Rows
+
+
+class Figures(Record):
+    index: int  # in `System.bodies`
+    mu: float  # [m³/s²]
+    radius: float  # [m] at sea level
+    spin: float  # [rad/s] eastward, which is about -y
+    initial_rotation: float  # [rad]
+    sphere_of_influence: float  # [m]
+    moonless_radius: float  # [m] no moon's sphere of influence comes closer
+    has_terrain: bool
+    highest_ground: float  # [m] above sea level
+    ocean_density: float  # [kg/m³] 0 without a sea
+
+    atmosphere_depth: float  # [m] 0 without air
+    gas_constant: float  # [J/(kg K)] of this air
+    adiabatic_index: float
+    oxygen: bool
+
+    # The orbit about the Sun of this body, or of the planet whose moon it is.
+    year_rate: float  # [rad/s]
+    year_anomaly: float  # [rad] mean, at UT 0
+    year_eccentricity: float
+    perihelion_longitude: float  # [rad]
+
+
+class Terrace(Record):
+    """A round piece of level ground, which slopes smoothly into what lies around it."""
+
+    centre_fixed: Vec3  # a unit vector
+    altitude: float  # [m]
+    level_radius: float  # [m]
+    outer_radius: float  # [m]
+
+
+class Planet(Bundle):
+    """Never changes once built. Keep its index in a checkpoint, and not the bundle itself."""
+
+    figures: Figures
+    air_keys: Floats  # (n, 4) x, y, tangent in, tangent out
+    air_starts: Ints  # curve i has the keys from air_starts[i] up to air_starts[i + 1]
+    terraces: Rows[Terrace]  # later ones lie on top
+    heights: NDArray[np.float32]  # [m] the user's height map, or (0, 0)
+
+
+@compiled
+def rotation_angle(planet: Planet, ut: float) -> float:
+    """[rad] of the prime meridian east of the reference direction, from 0 to 2π."""
+    figures = planet.figures
+    return (figures.initial_rotation + figures.spin * ut) % math.tau
+
+
+@compiled
+def world_from_fixed(planet: Planet, ut: float) -> Quat:
+    half = 0.5 * rotation_angle(planet, ut)
+    return (0.0, -math.sin(half), 0.0, math.cos(half))
+
+
+@compiled
+def ground_velocity(planet: Planet, position: Vec3) -> Vec3:
+    """[m/s] of the ground and the air at a point, in the axes that the point is given in."""
+    spin = planet.figures.spin
+    return (-spin * position[2], 0.0, spin * position[0])
+
+
+@compiled
+def latitude_longitude(position_fixed: Vec3) -> tuple[float, float]:
+    """[rad]"""
+    x, y, z = position_fixed
+    return math.atan2(y, math.sqrt(x * x + z * z)), math.atan2(z, x)
+
+
+@compiled
+def up_at(latitude: float, longitude: float) -> Vec3:
+    """The vertical in the fixed frame."""
+    level = math.cos(latitude)
+    return (level * math.cos(longitude), math.sin(latitude), level * math.sin(longitude))
+
+
+@compiled
+def east_of(up: Vec3) -> Vec3:
+    """East at the unit vertical `up`, in the same axes. North is east × up."""
+    level = math.sqrt(up[0] * up[0] + up[2] * up[2])
+    return (0.0, 0.0, 1.0) if level == 0.0 else (-up[2] / level, 0.0, up[0] / level)

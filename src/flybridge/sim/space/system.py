@@ -1,0 +1,146 @@
+"""The Sun and its sixteen bodies: where each is, and whose sphere of influence holds a point."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flybridge.core.geometry import ZERO, Vec3
+from flybridge.core.vec import add, norm, sub
+from flybridge.ksp.bodies import Body, Elements, stock_bodies, stock_body
+from flybridge.ksp.curves import Curve
+from flybridge.ksp.physics import GAS_CONSTANT
+from flybridge.sim.space.conic import Conic
+from flybridge.sim.space.planet import Figures, Planet
+from flybridge.sim.space.terrain import terraces_of
+
+
+class System:
+    """Constant, so it stays out of checkpoints. Bodies go by their index in `bodies`."""
+
+    def __init__(self, height_maps: Mapping[str, NDArray[np.float32]] | None = None) -> None:
+        self.bodies = stock_bodies()
+        self.parents = tuple(
+            None if body.orbit is None else stock_body(body.orbit.parent).index
+            for body in self.bodies
+        )
+        self.moons = tuple(
+            tuple(moon for moon, parent in enumerate(self.parents) if parent == body.index)
+            for body in self.bodies
+        )
+        maps, no_map = height_maps or {}, np.zeros((0, 0), np.float32)
+        self.planets = tuple(self._planet(b, maps.get(b.name, no_map)) for b in self.bodies)
+
+    @cached_property
+    def orbits(self) -> Mapping[int, Conic]:
+        """Of every body but the Sun."""
+        return {b.index: self.conic_from(b.orbit) for b in self.bodies if b.orbit is not None}
+
+    def conic(self, body: int, position: Vec3, velocity: Vec3, ut: float) -> Conic:
+        return Conic.from_state(body, self.bodies[body].mu, position, velocity, ut)
+
+    def conic_from(self, elements: Elements) -> Conic:
+        parent = stock_body(elements.parent)
+        return Conic.from_elements(parent.index, parent.mu, elements)
+
+    def offset(self, body: int, origin: int, ut: float) -> tuple[Vec3, Vec3]:
+        """Position and velocity of `body` in the world frame of `origin`.
+
+        Only the orbits between the two are summed, so no precision is lost to the Sun's distance.
+        """
+        position = velocity = ZERO
+        if body != origin:
+            up, down = self._lineage(body), self._lineage(origin)
+            for line, other, combine in ((up, down, add), (down, up, sub)):
+                for link in line:
+                    if link not in other:
+                        r, v = self.orbits[link].state_at(ut)
+                        position, velocity = combine(position, r), combine(velocity, v)
+        return position, velocity
+
+    def settle(
+        self, body: int, position: Vec3, velocity: Vec3, ut: float
+    ) -> tuple[int, Vec3, Vec3]:
+        """The same motion, about the body whose sphere of influence holds it.
+
+        Nothing changes while the radius is under both `moonless_radius` and `sphere_of_influence`.
+        """
+        while (owner := self._next_owner(body, position, ut)) != body:
+            r, v = self.offset(body, owner, ut)
+            body, position, velocity = owner, add(position, r), add(velocity, v)
+        return body, position, velocity
+
+    def _next_owner(self, body: int, position: Vec3, ut: float) -> int:
+        radius, parent = norm(position), self.parents[body]
+        # Leaving takes a millimetre more than entering, lest rounding pass a point to and fro.
+        if parent is not None and radius > self.bodies[body].sphere_of_influence + 1e-3:
+            return parent
+        for moon in self.moons[body]:
+            orbit, reach = self.orbits[moon], self.bodies[moon].sphere_of_influence
+            near = orbit.periapsis - reach < radius < orbit.apoapsis + reach
+            if near and norm(sub(position, orbit.state_at(ut)[0])) < reach:
+                return moon
+        return body
+
+    def _lineage(self, body: int) -> list[int]:
+        parent = self.parents[body]
+        return [] if parent is None else [body, *self._lineage(parent)]
+
+    def _planet(self, body: Body, heights: NDArray[np.float32]) -> Planet:
+        terraces = terraces_of(body, mapped=heights.size > 0)
+        moons = [self.bodies[moon] for moon in self.moons[body.index]]
+        figures = Figures.new(
+            index=body.index,
+            mu=body.mu,
+            radius=body.radius,
+            spin=math.tau / body.rotation_period,
+            initial_rotation=body.initial_rotation,
+            sphere_of_influence=body.sphere_of_influence,
+            moonless_radius=min(map(_nearest_reach, moons), default=math.inf),
+            has_terrain=body.has_terrain,
+            highest_ground=max(heights.max(initial=0.0), terraces["altitude"].max(initial=0.0)),
+            ocean_density=body.ocean_density or 0.0,
+        )
+        lineage = self._lineage(body.index)
+        if lineage and (year := self.bodies[lineage[-1]].orbit):
+            figures.year_rate = math.sqrt(stock_body(year.parent).mu / year.semi_major_axis**3)
+            figures.year_anomaly = year.mean_anomaly_at_epoch - figures.year_rate * year.epoch
+            figures.year_eccentricity = year.eccentricity
+            figures.perihelion_longitude = (
+                year.longitude_of_ascending_node + year.argument_of_periapsis
+            )
+        curves = _air_curves(body, figures)
+        return Planet(
+            figures=figures,
+            air_keys=np.array([key for c in curves for key in c.keys], float).reshape(-1, 4),
+            air_starts=np.cumsum([0, *(len(curve.keys) for curve in curves)], dtype=np.int64),
+            terraces=terraces,
+            heights=heights,
+        )
+
+
+def _nearest_reach(moon: Body) -> float:
+    assert moon.orbit is not None
+    return moon.orbit.semi_major_axis * (1.0 - moon.orbit.eccentricity) - moon.sphere_of_influence
+
+
+def _air_curves(body: Body, figures: Figures) -> tuple[Curve, ...]:
+    """Fills in the air's figures, and gives its curves in the order that `air` numbers them."""
+    air = body.atmosphere
+    if air is None:
+        return ()
+    figures.atmosphere_depth = air.depth
+    figures.gas_constant = GAS_CONSTANT / air.molar_mass
+    figures.adiabatic_index = air.adiabatic_index
+    figures.oxygen = air.oxygen
+    return (
+        air.pressure,
+        air.temperature,
+        air.temperature_sun_mult,
+        air.latitude_bias,
+        air.latitude_sun_mult,
+    )

@@ -1,0 +1,104 @@
+"""The ground: the datum or a height map, with the space centre's terraces laid on it."""
+
+from __future__ import annotations
+
+import math
+
+from flybridge.core.geometry import Vec3
+from flybridge.core.jit import compiled
+from flybridge.core.records import Rows
+from flybridge.core.vec import add_scaled, cross, norm, sub, unit
+from flybridge.ksp.bodies import Body, launch_sites
+from flybridge.sim.space.planet import Planet, Terrace, east_of, latitude_longitude, up_at
+
+# Measured in the game, 600 m south of the pad. The terraces' extents and the sea's depth are ours.
+SPACE_CENTRE_ALTITUDE = 64.743  # [m]
+SPACE_CENTRE_RADIUS = 5_000.0  # [m]
+SHORE_RADIUS = 7_000.0  # [m]
+DECK_RADIUS = 40.0  # [m]
+RAMP_RADIUS = 80.0  # [m]
+SEA_RADIUS = 200_000.0  # [m]
+SEA_SHELF = 10_000.0  # [m]
+SEA_DEPTH = 500.0  # [m]
+SLOPE_BASE = 0.05  # [m] over which a slope is measured
+
+
+def terraces_of(body: Body, mapped: bool) -> Rows[Terrace]:
+    """A height map brings its own sea, but is too coarse for the space centre."""
+    pad = launch_sites()[0]
+    if body.name != pad.body or pad.altitude is None:
+        return Terrace.rows(0)
+    centre = up_at(pad.latitude, pad.longitude)
+    offshore = sum(2.0 * math.asin(0.5 * r / body.radius) for r in (SHORE_RADIUS, SEA_RADIUS))
+    sea = up_at(pad.latitude, pad.longitude + offshore)
+    shapes = [
+        (sea, -SEA_DEPTH, SEA_RADIUS - SEA_SHELF, SEA_RADIUS),
+        (centre, SPACE_CENTRE_ALTITUDE, SPACE_CENTRE_RADIUS, SHORE_RADIUS),
+        (centre, pad.altitude, DECK_RADIUS, RAMP_RADIUS),
+    ][mapped:]
+    rows = Terrace.rows(len(shapes))
+    for row, shape in zip(rows, shapes, strict=True):
+        row.centre_fixed, row.altitude, row.level_radius, row.outer_radius = shape
+    return rows
+
+
+@compiled
+def _mapped_altitude(planet: Planet, up_fixed: Vec3) -> float:
+    heights = planet.heights
+    rows, columns = heights.shape
+    latitude, longitude = latitude_longitude(up_fixed)
+    if not math.isfinite(latitude):
+        return 0.0
+    v = (0.5 - latitude / math.pi) * (rows - 1)
+    u = (0.5 + longitude / math.tau) * columns
+    north, column = min(int(v), rows - 2), int(u)
+    west, east, along = column % columns, (column + 1) % columns, u - column
+    upper = (1.0 - along) * float(heights[north, west]) + along * float(heights[north, east])
+    south = north + 1
+    lower = (1.0 - along) * float(heights[south, west]) + along * float(heights[south, east])
+    return float(upper + (v - north) * (lower - upper))
+
+
+@compiled
+def terrain_altitude(planet: Planet, up_fixed: Vec3) -> float:
+    """[m] above sea level under the unit vector `up_fixed`; negative on the sea floor."""
+    altitude = _mapped_altitude(planet, up_fixed) if planet.heights.shape[0] else 0.0
+    for terrace in planet.terraces:
+        distance = planet.figures.radius * norm(sub(up_fixed, terrace.centre_fixed))
+        if distance <= terrace.level_radius:
+            altitude = terrace.altitude
+        elif distance < terrace.outer_radius:
+            t = (terrace.outer_radius - distance) / (terrace.outer_radius - terrace.level_radius)
+            altitude += t * t * (3.0 - 2.0 * t) * (terrace.altitude - altitude)
+    return altitude
+
+
+@compiled
+def surface_altitude(planet: Planet, up_fixed: Vec3) -> float:
+    """[m] of the ground, or of the sea where that covers it."""
+    altitude = terrain_altitude(planet, up_fixed)
+    return max(altitude, 0.0) if planet.figures.ocean_density > 0.0 else altitude
+
+
+@compiled
+def terrain_at(planet: Planet, up_fixed: Vec3) -> tuple[float, Vec3]:
+    """The ground's altitude [m], and its normal in the fixed frame."""
+    altitude = terrain_altitude(planet, up_fixed)
+    east = east_of(up_fixed)
+    north = cross(east, up_fixed)
+    angle = SLOPE_BASE / (planet.figures.radius + altitude)
+    rise_east = terrain_altitude(planet, add_scaled(up_fixed, east, angle)) - altitude
+    rise_north = terrain_altitude(planet, add_scaled(up_fixed, north, angle)) - altitude
+    leaning = add_scaled(up_fixed, east, -rise_east / SLOPE_BASE)
+    return altitude, unit(add_scaled(leaning, north, -rise_north / SLOPE_BASE))
+
+
+def terrain_is_real(planet: Planet, up_fixed: Vec3) -> bool:
+    """Whether the ground here is the game's or the user's, and not the stand-in for it."""
+    if planet.heights.size or not planet.figures.has_terrain:
+        return True
+    return any(
+        terrace.altitude > 0.0
+        and planet.figures.radius * norm(sub(up_fixed, terrace.centre_fixed)) < terrace.level_radius
+        for terrace in planet.terraces
+    )
