@@ -50,3 +50,8 @@ class PartHandle(ABC):
     @abstractmethod
     def info(self) -> PartInfo:
         """Raises InvalidOperationError when the part is destroyed or unloaded."""
+
+
+@remote_class("SpaceCenter", name="Orbit")
+class OrbitHandle:
+    """Other services only pass it on."""
