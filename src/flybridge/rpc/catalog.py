@@ -7,7 +7,7 @@ from typing import Any
 
 from krpc.schema import KRPC_pb2 as schema
 
-from flybridge.core.errors import InputError, NotModelledError
+from flybridge.core.errors import InputError, InvalidOperationError, NotModelledError
 from flybridge.rpc.declarations import Procedure, ServiceDeclaration, TypeDeclaration
 from flybridge.rpc.decoding import Decoders
 from flybridge.rpc.describe import describe
@@ -30,6 +30,7 @@ class Catalog:
         )
         self._game = game
         self._absent = absent
+        self._withdrawn: dict[str, str] = {}
         self._procedures: dict[tuple[str, str, bool], Procedure] = {}
         # Built at first use: most of a big service is never called.
         self._endpoints: dict[tuple[str, str, bool], Endpoint] = {}
@@ -46,6 +47,12 @@ class Catalog:
         self.declarations[name], self.instances[name] = declaration, instance
         for procedure in declaration.procedures:
             self._procedures[name, procedure.name, procedure.old_clients] = procedure
+
+    def withdraw(self, instance: object, reason: str) -> None:
+        self._withdrawn |= {name: reason for name, its in self.instances.items() if its is instance}
+        for endpoint in self._endpoints.values():
+            if endpoint.service in self._withdrawn:
+                endpoint.withdraw(self._withdrawn[endpoint.service])
 
     def description(self, old: bool) -> schema.Services:
         """The answer to `GetServices`."""
@@ -87,6 +94,8 @@ class Catalog:
         return described.procedures[call.procedure_id - 1].name
 
     def _build(self, service: ServiceDeclaration, name: str, old: bool) -> Endpoint:
+        if service.name in self._withdrawn:
+            raise InvalidOperationError(self._withdrawn[service.name])
         # Each generation prefers its own signature, and may call what only the other is shown.
         for generation in (old, not old):
             if procedure := self._procedures.get((service.name, name, generation)):

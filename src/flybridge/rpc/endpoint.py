@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 from krpc.schema import KRPC_pb2 as schema
 
+from flybridge.core.errors import InvalidOperationError
 from flybridge.rpc.caller import Caller
 from flybridge.rpc.declarations import Parameter, Procedure
 from flybridge.rpc.declare import Scene
@@ -137,6 +138,12 @@ class Endpoint:
         if at is None:
             return self._function(*values)
         return self._function(*values[:at], caller, *values[at:])
+
+    def withdraw(self, reason: str) -> None:
+        def refuse(*_: object) -> None:
+            raise InvalidOperationError(reason)
+
+        self._function = refuse
 
     def _in_scene(
         self, function: Callable[..., Any], scenes: frozenset[Scene], *arguments: Any

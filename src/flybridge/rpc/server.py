@@ -31,6 +31,7 @@ from flybridge.rpc.results import error_result, log
 from flybridge.rpc.scan import scan
 from flybridge.rpc.session import Pause, Send, Session
 from flybridge.rpc.statistics import Statistics
+from flybridge.rpc.stdlib import StdLib
 from flybridge.rpc.streams import EventStream, Stream, Streams
 
 TICK_SECONDS = 0.02  # of wall time between updates at normal speed
@@ -66,7 +67,7 @@ class Server:
         self._waiting: dict[Session, None] = {}
         self._next_stream_id = 0
         self._turn_began = 0.0
-        for instance in (KRPC(self), *services):
+        for instance in (KRPC(self), StdLib(), *services):
             known = (declarations or {}).get(type(instance))
             self.catalog.add(instance, known or scan(type(instance)))
 
@@ -88,6 +89,10 @@ class Server:
     def waiting(self) -> bool:
         """Whether any client waits for an update."""
         return bool(self._waiting)
+
+    def withdraw(self, instance: object, reason: str) -> None:
+        """From now on every member of this service fails with `reason`, in streams too."""
+        self.catalog.withdraw(instance, reason)
 
     def connect(self, reply: Send, name: str = "", address: str = "", old: bool = False) -> Session:
         """Admit a client. The transport sets the session's `send_streams` if it has streams."""
