@@ -47,7 +47,7 @@ class CraftBuilder:
     def root(self, part: str, *, stage: int | None = None, variant: str = "") -> Piece:
         if self.pieces:
             raise ArgumentError("The craft has a root part already.")
-        return self._new(part, None, stage, variant)
+        return self._add(self._new(part, stage, variant), None)
 
     def below(self, parent: Piece, *parts: str, stage: int | None = None) -> Piece:
         """Stack `parts` downward from `parent`, and return the lowest."""
@@ -73,13 +73,13 @@ class CraftBuilder:
     ) -> Piece:
         """Put the `node` of a new part on `parent_node`, the two facing each other."""
         seat = parent.node(parent_node)
-        piece = self._new(part, parent, stage, variant)
+        piece = self._new(part, stage, variant)
         own = piece.node(node)
         piece.rotation = compose(parent.rotation, _turn(own.direction, scale(seat.direction, -1.0)))
         joint = add(parent.position, rotate(parent.rotation, seat.position))
         piece.position = subtract(joint, rotate(piece.rotation, own.position))
         parent.attached[parent_node], piece.attached[node] = piece, parent
-        return piece
+        return self._add(piece, parent)
 
     def radial(
         self,
@@ -152,14 +152,16 @@ class CraftBuilder:
         by_craft_id = {part.craft_id: dropped[part.id] for part in parts}
         return craft_text(self._name, self._description, self.pieces, by_craft_id)
 
-    def _new(self, part: str, parent: Piece | None, stage: int | None, variant: str) -> Piece:
+    def _new(self, part: str, stage: int | None, variant: str) -> Piece:
         if part not in self._catalog:
             raise ArgumentError(f"There is no part {part!r}. Names have dots for underscores.")
         definition = self._catalog[part]
         chosen = definition.variant(variant)
         if variant and (chosen is None or chosen.name != variant):
             raise ArgumentError(f"{part} has no variant {variant!r}.")
-        piece = Piece(definition, chosen, FIRST_CRAFT_ID + len(self.pieces), stage)
+        return Piece(definition, chosen, FIRST_CRAFT_ID + len(self.pieces), stage)
+
+    def _add(self, piece: Piece, parent: Piece | None) -> Piece:
         self.pieces.append(piece)
         if parent:
             parent.children.append(piece)
@@ -169,7 +171,7 @@ class CraftBuilder:
         self, parent: Piece, part: str, point: Vec3, facing: Quat, stage: int | None
     ) -> Piece:
         """Attach at `point`, where `facing` turns +Z into the surface's normal."""
-        piece = self._new(part, parent, stage, "")
+        piece = self._new(part, stage, "")
         node = piece.definition.surface_node
         if node is None:
             raise ArgumentError(f"{part} cannot be attached to a surface.")
@@ -177,7 +179,7 @@ class CraftBuilder:
         piece.rotation = compose(facing, _look_along(node.direction))
         piece.position = subtract(point, rotate(piece.rotation, node.position))
         piece.surface_host = parent
-        return piece
+        return self._add(piece, parent)
 
 
 def _symmetric(ring: list[Piece]) -> list[Piece]:

@@ -204,7 +204,8 @@ def opening(text: str, source: str) -> ConfigNode:
 
 def _pieces(text: str, source: str) -> Iterator[tuple[int, str]]:
     """Each brace, bare word and `key = value`, stripped, with its line number."""
-    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    # A byte order mark also turns up inside a file that was pasted together from two.
+    text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
     if text.count("\n") + text.count("{") > MAX_LINES:
         raise InputError(f"{source} has more than {MAX_LINES:,} lines and nodes, the limit.")
     # Not splitlines(), which also breaks at characters that a name may hold.

@@ -37,7 +37,7 @@ def turned_cube(profile: Sequence[tuple[float, float]]) -> DragCube:
 
     A face's coefficient is taken as the mean, over what that face shows, of the cosine between
     the surface's normal and the face's. That gives 0.785 for the side of a cylinder and 1 for
-    its end, where the game's tanks have about 0.77 and 0.97.
+    its end, where the game's tanks have about 0.77, and 0.91 or more.
     """
     side = side_drag = 0.0
     for (y0, r0), (y1, r1) in pairwise(profile):
