@@ -24,6 +24,7 @@ from flybridge.ksp.vectors import ZERO, Vec3, add, rotate, scale
 from flybridge.ksp.vessel import Part
 
 EMPTY = 1e-7  # [units] what rounding leaves in a tank that ran dry with its neighbours
+LEAST_FLOW = 1e-12  # [kg/s] an engine that burns less would take for ever
 
 TankKey = tuple[int, str]  # part and resource
 
@@ -107,7 +108,7 @@ class _Vessel:
             _Motor(part, engine, _axis(part, engine))
             for part in parts
             for engine in engines(part, resources)
-            if engine.selected and not engine.breathes_air and engine.full_flow > 0.0
+            if engine.selected and not engine.breathes_air and engine.full_flow > LEAST_FLOW
         ]
         self.lit = {motor.part.id for motor in self.motors} & set(burning)
         self.clamps = {part.id for part in parts if part.module("LaunchClamp")}
