@@ -171,3 +171,8 @@ def test_a_damaged_cfg_loads_or_is_refused(game):
 def test_an_engine_of_next_to_no_thrust_does_not_burn_for_ever(game):
     write(game, cache(MOD_PART.replace("maxThrust = 100", "maxThrust = 1e-320"), METHANE))
     assert summarize(lone(load_catalog(game)))["stages"][0]["burn_s"] == 0
+
+
+def test_a_tank_of_an_undefined_resource_is_told(game):
+    write(game, cache(MOD_PART))
+    assert any("'Methane' is not known" in note for note in lone(load_catalog(game)).notes)

@@ -274,15 +274,20 @@ def _tanks(
     definition: PartDefinition, saved: ConfigNode, catalog: Catalog, notes: list[str]
 ) -> tuple[Tank, ...]:
     tanks = {tank.resource.name: tank for tank in definition.tanks}
+    named = [*definition.record.get("resources", ())]
+    named += [node.text("name") for node in saved.children("RESOURCE")]
+    notes.extend(
+        f"The resource {excerpt(name)} is not known; its mass is left out."
+        for name in named
+        if name not in catalog.resources
+    )
     for node in saved.children("RESOURCE"):
         name = node.require("name").text
         amount, capacity = node.require("amount").number(), node.require("maxAmount").number()
         # The game's own rounding can leave an empty tank a hair below zero.
         if min(amount, capacity) < -1e-6:
             raise node.error(f"this tank of {excerpt(name)} holds a negative amount.")
-        if name not in catalog.resources:
-            notes.append(f"The resource {excerpt(name)} is not known; its mass is left out.")
-        elif capacity > 0.0 or name in tanks:
+        if name in tanks or (name in catalog.resources and capacity > 0.0):
             tank = Tank(catalog.resources[name], max(amount, 0.0), max(capacity, amount, 0.0))
             tanks[name] = replace(tank, enabled=node.flag("flowState", True))
     return tuple(tanks.values())
