@@ -30,18 +30,24 @@ class Trace(NamedTuple):
 
 
 def read_trace(package: Path = PACKAGE) -> Trace:
+    if not (package / MANIFEST).exists():
+        return Trace(*read_commit(package), hash_files(package))
+    stored = json.loads((package / MANIFEST).read_text(encoding="utf-8"))
+    files = {entry["path"]: entry["sha256"] for entry in stored["files"]}
+    return Trace(stored["git_sha"], stored["git_dirty"], stored["source_date"], files)
+
+
+def read_commit(package: Path = PACKAGE) -> tuple[str, bool, str]:
+    """The trace without its files, which a checkout would have to hash."""
     if (package / MANIFEST).exists():
-        stored = json.loads((package / MANIFEST).read_text(encoding="utf-8"))
-        files = {entry["path"]: entry["sha256"] for entry in stored["files"]}
-        return Trace(stored["git_sha"], stored["git_dirty"], stored["source_date"], files)
+        return read_trace(package)[:3]
     checkout = package.parents[1]
     # Without this test, a copy inside someone else's repository would take that one's commit.
     commit = (checkout / ".git").exists() and _git(checkout, "log", "-1", "--format=%H %cI")
     if not commit:
-        return Trace("", True, "", hash_files(package))
+        return "", True, ""
     sha, date = commit.split()
-    changes = _git(checkout, "status", "--porcelain", "--", "src", "pyproject.toml")
-    return Trace(sha, changes != "", date, hash_files(package))
+    return sha, _git(checkout, "status", "--porcelain", "--", "src", "pyproject.toml") != "", date
 
 
 def hash_files(package: Path = PACKAGE) -> dict[str, str]:

@@ -24,9 +24,13 @@ class Slot:
     name: str
     plugin: Plugin | None
     context: Context | None = None  # None while it does not work
-    reason: str = ""  # why it does not
+    faults: list[str] = field(default_factory=list)  # why it does not
     services: list[object] = field(default_factory=list)
     declarations: dict[type, ServiceDeclaration] = field(default_factory=dict)
+
+    @property
+    def reason(self) -> str:
+        return "; ".join(self.faults)
 
     @property
     def package(self) -> str:
@@ -61,15 +65,16 @@ class Plugins:
         plugins = []
         for each in found:
             if isinstance(each, Unloadable):
-                self._leave_out(Slot(each.name, None), each.reason)
+                self._leave_out(Slot(each.name, None), [each.reason])
             else:
                 plugins.append(each)
         for plugin in _in_order(plugins):
             slot = Slot(plugin.name, plugin)
             slot.declarations, faults = examine(plugin)
-            faults = faults or list(self._conflicts(plugin, slot)) or self._build(plugin, slot)
+            faults += self._conflicts(plugin, slot)
+            faults = faults or self._build(plugin, slot)
             if faults:
-                self._leave_out(slot, "; ".join(faults))
+                self._leave_out(slot, faults)
             else:
                 self.slots.append(slot)
                 self._working[plugin.name] = slot
@@ -117,17 +122,17 @@ class Plugins:
         slot.context = context
         return []
 
-    def _leave_out(self, slot: Slot, reason: str) -> None:
-        slot.reason = reason
+    def _leave_out(self, slot: Slot, faults: list[str]) -> None:
+        slot.faults = faults
         self.slots.append(slot)
-        log.warning("the plugin %s is left out: %s", slot.name, reason)
+        log.warning("the plugin %s is left out: %s", slot.name, slot.reason)
 
     def _stop(self, name: str, reason: str) -> None:
         slot = self._working.pop(name, None)
         if slot is None:
             return
         log.error("the plugin %s is switched off: %s", name, reason)
-        slot.context, slot.reason = None, f"switched off: {reason}"
+        slot.context, slot.faults = None, [f"switched off: {reason}"]
         self._remove_hooks(name)
         for listener in self.on_switch_off:
             listener(slot)

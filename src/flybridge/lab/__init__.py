@@ -1,0 +1,1 @@
+"""Running flights and keeping what they leave: logs, verdicts, reports."""
