@@ -36,7 +36,22 @@ GameRanges = Annotated[
     bool,
     Option("--game-ranges", help="Put distant vessels on rails, or delete them, as the game does."),
 ]
-HeightMaps = Annotated[
-    list[str] | None,
-    Option("--height-map", metavar="BODY=FILE", help="Terrain for a body. Repeatable."),
+Terrain = Annotated[
+    Path | None,
+    Option("--terrain", metavar="DIR", help="A folder of height maps, such as Mun.npy."),
 ]
+Seed = Annotated[
+    int | None,
+    Option(
+        "--seed", metavar="N", min=0, help="Disperse thrust, mass, drag and delay, unannounced."
+    ),
+]
+RpcPort = Annotated[int, Option("--rpc-port", metavar="N", help="The port for calls.")]
+StreamPort = Annotated[
+    int | None,
+    Option("--stream-port", metavar="N", help="The port for streams. By default, the next."),
+]
+
+
+def stream_port_for(rpc_port: int, given: int | None) -> int:
+    return given if given is not None else rpc_port and rpc_port + 1

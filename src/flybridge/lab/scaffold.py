@@ -31,7 +31,9 @@ def create_plugin(name: str, parent: Path) -> tuple[Path, str]:
     attribute = snake_case(service)
     taken = {*map(snake_case, installed_names()), *vars(Client()), "close", "run", "stream"}
     if attribute in taken or keyword.iskeyword(attribute):
-        raise InputError(f"conn.{attribute} is taken, so a plugin cannot be {name}. Choose another.")
+        raise InputError(
+            f"conn.{attribute} is taken, so a plugin cannot be {name}. Choose another."
+        )
     folder = parent / name
     if folder.exists():
         raise InputError(f"{folder} exists already. Choose another name, or remove it.")
@@ -47,7 +49,9 @@ def create_plugin(name: str, parent: Path) -> tuple[Path, str]:
         parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=parent) as scratch:
             for template, target in targets.items():
-                text = (files(__package__) / "plugin_template" / f"{template}.in").read_text("utf-8")
+                text = (files(__package__) / "plugin_template" / f"{template}.in").read_text(
+                    "utf-8"
+                )
                 path = Path(scratch, name, target)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 filled = Template(text).substitute(words, distribution=package.replace("_", "-"))

@@ -20,22 +20,28 @@ from flybridge.lab.log import schema
 from flybridge.lab.log.sample import WIDTH, Batch, Fill, take_sample
 from flybridge.lab.log.wire import DoubleMessages
 from flybridge.runtime.plugin import Context, Phase, Plugin
+from flybridge.runtime.runtime import Runtime
 
 FLUSH_STEPS = 50  # a log cut short loses at most this many steps: one second
 SLOW_STEPS = 25  # a vessel other than the active one is sampled this seldom, unless it burns
 
 
-def log_plugin(path: Path, about: Mapping[str, object]) -> Plugin:
-    """A plugin that writes a new log at `path`; `about` (craft, seed...) goes in its metadata."""
+def start_log(runtime: Runtime, parent: Path, label: str, about: Mapping[str, object]) -> Path:
+    """Record from now until the runtime closes, in a new folder of `parent`. Gives the file.
+
+    `about` (the craft, the seed...) goes in the log's metadata.
+    """
+    path = _new_flight_folder(parent, label) / "flight.mcap"
 
     def build(context: Context) -> list[object]:
         _FlightLog(context, path, about)
         return []
 
-    return Plugin("Log", str(schema.FORMAT_VERSION), build, listed=False)
+    runtime.plugins.load([Plugin("Log", str(schema.FORMAT_VERSION), build, listed=False)])
+    return path
 
 
-def new_flight_folder(parent: Path, label: str) -> Path:
+def _new_flight_folder(parent: Path, label: str) -> Path:
     """`parent/label-N`, with the first N that is free: an old flight is never overwritten."""
     stem = "".join(each if each.isalnum() else "-" for each in label).strip("-")[:40] or "flight"
     try:
@@ -107,7 +113,9 @@ class _FlightLog:
 
     def _track(self, vessel: HostVessel) -> _Track:
         if track := self._tracks.get(vessel.persistent_id):
-            track.batch = Batch(blocks=vessel.blocks, fill=track.batch.fill, values=track.batch.values)
+            track.batch = Batch(
+                blocks=vessel.blocks, fill=track.batch.fill, values=track.batch.values
+            )
             return track
         topic = f"{schema.SAMPLE_TOPIC}{vessel.persistent_id}"
         channel = self._writer.register_channel(

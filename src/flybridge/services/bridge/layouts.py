@@ -13,7 +13,9 @@ class LayoutMembers:
 
     def bit_sets_v1(self) -> list[str]:
         """One row per bit set: name, owner, number of bits."""
-        return [row(each.name, each.owner, len(each.bits)) for each in self._runtime.plugins.bit_sets]
+        return [
+            row(each.name, each.owner, len(each.bits)) for each in self._runtime.plugins.bit_sets
+        ]
 
     def bits_v1(self, set: str) -> list[str]:
         """The bits of one set."""

@@ -94,7 +94,12 @@ class Bridge(LayoutMembers, EventMembers, JobMembers):
                 record = registry.fingerprinted(vessel)
                 rows.append(
                     (
-                        *(vessel.persistent_id, vessel is host.active, vessel.loaded, vessel.packed),
+                        *(
+                            vessel.persistent_id,
+                            vessel is host.active,
+                            vessel.loaded,
+                            vessel.packed,
+                        ),
                         *(record.event_generation, record.last_event_tick),
                         *(f"{record.fingerprint:016x}", record.fingerprint_tick),
                         *(record.walks, record.memo_hits, record.repeats),

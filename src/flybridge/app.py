@@ -1,0 +1,201 @@
+"""Putting a host, the plugins and a server together."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from flybridge.core.clock import Clock
+from flybridge.core.errors import InputError, NotModelledError
+from flybridge.host.port import GameScene
+from flybridge.ksp.craft import load_craft
+from flybridge.ksp.install import load_catalog
+from flybridge.ksp.save import load_save
+from flybridge.ksp.vessel import VesselDescription
+from flybridge.rpc.declare import Scene
+from flybridge.rpc.in_process import InlineDriver
+from flybridge.rpc.server import Server
+from flybridge.runtime.discovery import find_plugins, installed_names
+from flybridge.runtime.loader import Slot
+from flybridge.runtime.plugin import Plugin
+from flybridge.runtime.runtime import Runtime
+from flybridge.sim.dispersion import Dispersion
+from flybridge.sim.simulator import Simulator
+from flybridge.sim.space.height_maps import load_height_maps
+
+if TYPE_CHECKING:
+    from krpc.client import Client
+
+__all__ = ["App", "Scenario"]
+
+log = logging.getLogger("flybridge")
+
+DEFAULT_CRAFT = "Hopper"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Scenario:
+    """The world that the simulator starts with."""
+
+    craft: str | Path | VesselDescription | None = None  # a file, or a built-in craft's name
+    save: str | Path | None = None  # an .sfs file, in place of a craft
+    ksp: str | Path | None = None  # a game install; by default Steam's, if there is one
+    skip_unknown: bool = False  # drop unknown parts that carry nothing known
+    delay: int = 0  # steps added to the delay of every actuator
+    seed: int | None = None  # of the hidden dispersions; None flies the craft as designed
+    game_ranges: bool = False  # put distant vessels on rails, or delete them, as the game does
+    terrain: str | Path | None = None  # a folder of height maps
+
+    def __post_init__(self) -> None:
+        if self.craft is not None and self.save is not None:
+            raise InputError("A flight starts from a craft or from a save: give only one of them.")
+
+    def describe(self) -> dict[str, object]:
+        """What a log needs to say of it."""
+        craft = self.craft.name if isinstance(self.craft, VesselDescription) else self.craft
+        start = {"save": self.save} if self.save else {"craft": craft or DEFAULT_CRAFT}
+        return {**start, "seed": "" if self.seed is None else self.seed, "delay": self.delay}
+
+
+class App:
+    """A simulated world with every installed plugin, served in this process.
+
+    The wall clock is simulated unless `wall` is given, so the same calls give the same flight.
+    `plugins` are loaded beside the installed ones, and `without` declines any by name.
+    """
+
+    def __init__(
+        self,
+        scenario: Scenario | None = None,
+        *,
+        without: Collection[str] = (),
+        plugins: Iterable[Plugin] = (),
+        wall: Callable[[], float] | None = None,
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.scenario = scenario = scenario or Scenario()
+        declined = check_plugin_names(without)
+        catalog = load_catalog(Path(scenario.ksp) if scenario.ksp else None)
+        self.host = Simulator(
+            delay=scenario.delay,
+            game_ranges=scenario.game_ranges,
+            height_maps=load_height_maps(Path(scenario.terrain)) if scenario.terrain else None,
+            dispersion=None if scenario.seed is None else Dispersion.from_seed(scenario.seed),
+        )
+        skip_unknown = scenario.skip_unknown
+        if scenario.save is not None:
+            self.host.load(load_save(Path(scenario.save), catalog, skip_unknown=skip_unknown))
+        elif isinstance(scenario.craft, VesselDescription):
+            self.host.launch(scenario.craft)
+        else:
+            craft = scenario.craft or DEFAULT_CRAFT
+            self.host.launch(load_craft(craft, catalog, skip_unknown=skip_unknown))
+        for note in self.host.active.notes if self.host.active else ():
+            log.info("%s", note)
+
+        shared = {"scenario": scenario, "catalog": catalog, **(settings or {})}
+        self.runtime = Runtime(self.host, Clock(wall), shared)
+        wanted = [name for name in installed_names() if name not in declined]
+        self.runtime.plugins.load([*find_plugins(wanted), *plugins])
+        self.server = _server(self.runtime, self.host, declined)
+        self._driver: InlineDriver | None = None
+        self.runtime.step()
+
+    def connect(self, name: str = "") -> Client:
+        """The stock kRPC client, with no socket or thread.
+
+        Only `conn.krpc.next_tick()`, calls that span ticks, and `advance` move the clock.
+        """
+        return self._inline().connect(name)
+
+    def advance(self, steps: int = 1) -> None:
+        """Take physics steps, and send the streams."""
+        self._inline().advance(steps)
+
+    def close(self) -> None:
+        self.runtime.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _inline(self) -> InlineDriver:
+        self._driver = self._driver or InlineDriver(self.server, self.runtime.step)
+        return self._driver
+
+
+def check_plugin_names(names: Iterable[str]) -> set[str]:
+    """The installed plugins of those names. `space_center` stands for `SpaceCenter` too."""
+
+    def folded(name: str) -> str:
+        return name.replace("_", "").replace("-", "").casefold()
+
+    installed = {folded(name): name for name in installed_names()}
+    if unknown := [name for name in names if folded(name) not in installed]:
+        known = ", ".join(installed.values())
+        raise InputError(f"There is no plugin named {unknown[0]!r}. Installed: {known}.")
+    return {installed[folded(name)] for name in names}
+
+
+def _server(runtime: Runtime, host: Simulator, declined: Iterable[str]) -> Server:
+    plugins = runtime.plugins
+    absent = {name: "the server was started without it" for name in declined}
+    absent |= {slot.name: slot.reason for slot in plugins.slots if slot.faults}
+    server = Server(
+        [service for slot in plugins.working for service in slot.services],
+        _Game(runtime, host),
+        clock=runtime.clock.wall,
+        declarations={
+            kind: found for slot in plugins.working for kind, found in slot.declarations.items()
+        },
+        absent=absent,
+    )
+
+    def withdraw(slot: Slot) -> None:
+        for service in slot.services:
+            server.withdraw(service, f"The plugin {slot.name} is {slot.reason}")
+
+    plugins.on_switch_off.append(withdraw)
+    return server
+
+
+class _Game:
+    """The host, as the service KRPC sees it."""
+
+    def __init__(self, runtime: Runtime, host: Simulator) -> None:
+        self._runtime = runtime
+        self._host = host
+        self._scenes = {
+            GameScene.SPACECENTER: Scene.SPACE_CENTER,
+            GameScene.FLIGHT: Scene.FLIGHT,
+            GameScene.TRACKSTATION: Scene.TRACKING_STATION,
+        }
+
+    @property
+    def paused(self) -> bool:
+        return self._host.paused
+
+    @paused.setter
+    def paused(self, value: bool) -> None:
+        self._host.paused = value
+
+    @property
+    def scene(self) -> Scene:
+        return self._scenes[self._host.scene]
+
+    @scene.setter
+    def scene(self, value: Scene) -> None:
+        wanted = next((ours for ours, theirs in self._scenes.items() if theirs == value), None)
+        if wanted is None:
+            raise NotModelledError(f"The scene {Scene(value).name.lower()} is not modelled.")
+        self._host.set_scene(wanted)
+        self._runtime.catch_up()
+
+    @property
+    def loads(self) -> int:
+        return self._host.load_epoch

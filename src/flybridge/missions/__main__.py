@@ -1,0 +1,42 @@
+"""Flies a mission on a running server: `python -m flybridge.missions hop --rpc-port 50000`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+import krpc
+
+from flybridge.core.errors import FlybridgeError
+from flybridge.missions.catalog import MISSIONS, find_mission
+from flybridge.missions.cockpit import Cockpit
+from flybridge.missions.site import Target
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m flybridge.missions", description=__doc__)
+    parser.add_argument("mission", choices=[mission.name for mission in MISSIONS])
+    parser.add_argument("--address", default="127.0.0.1")
+    parser.add_argument("--rpc-port", type=int, default=50000)
+    parser.add_argument("--stream-port", type=int, help="by default, the next")
+    parser.add_argument("--target", metavar="LAT,LON")
+    given = parser.parse_args()
+    phases: list[str] = []
+
+    def watch(phase: str) -> None:
+        if [phase] != phases[-1:]:
+            phases.append(phase)
+            print(phase, flush=True)
+
+    try:
+        target = Target.parse(given.target) if given.target else None
+        ports = (given.rpc_port, given.stream_port or given.rpc_port + 1)
+        with krpc.connect(given.mission, given.address, *ports) as conn:
+            find_mission(given.mission).prepare(Cockpit(conn, watch), target).fly()
+    except FlybridgeError as error:
+        sys.exit(str(error))
+    except OSError as error:
+        sys.exit(f"No connection to {given.address}: {error}. Is `flybridge serve` running?")
+
+
+main()

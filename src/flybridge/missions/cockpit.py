@@ -1,0 +1,81 @@
+"""What every mission does with its connection: read the vessel, and let time pass."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from flybridge.core import vec
+from flybridge.core.errors import FlybridgeError, InputError
+from flybridge.core.geometry import Vec3
+
+
+class MissionError(FlybridgeError):
+    """The mission gives up in flight."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    """The vessel at one instant, in its main body's fixed frame."""
+
+    ut: float  # [s]
+    position_fixed: Vec3  # [m]
+    velocity_fixed: Vec3  # [m/s]
+    nose_fixed: Vec3
+    mass: float  # [kg]
+    available_thrust: float  # [N]
+
+    @property
+    def up_fixed(self) -> Vec3:
+        return vec.unit(self.position_fixed)
+
+    @property
+    def vertical_speed(self) -> float:
+        return vec.dot(self.velocity_fixed, self.up_fixed)
+
+
+class Cockpit:
+    """Time passes only by `next_tick`, so a mission flies alike paced, in lockstep or inline.
+
+    `watch` is told the phase after each wait.
+    """
+
+    def __init__(self, conn: Any, watch: Callable[[str], None] = lambda phase: None) -> None:
+        self.conn = conn
+        self.space_center = self.service("space_center")
+        self.vessel = self.space_center.active_vessel
+        self.control = self.vessel.control
+        self.body = self.vessel.orbit.body
+        self.fixed = self.body.reference_frame
+        self.mu: float = self.body.gravitational_parameter
+        self.radius: float = self.body.equatorial_radius
+        self.flight = self.vessel.flight(self.fixed)
+        self._watch = watch
+
+    def service(self, name: str) -> Any:
+        """Refuses a server that lacks it."""
+        served = {each.name.lower() for each in self.conn.krpc.get_services().services}
+        if name.replace("_", "") not in served:
+            raise InputError(f"This mission needs the service {name}, which the server lacks.")
+        return getattr(self.conn, name)
+
+    def fix(self) -> Fix:
+        vessel, fixed = self.vessel, self.fixed
+        return Fix(
+            self.space_center.ut,
+            vessel.position(fixed),
+            vessel.velocity(fixed),
+            vessel.direction(fixed),
+            vessel.mass,
+            vessel.available_thrust,
+        )
+
+    def gravity(self, fix: Fix) -> float:
+        """[m/s²]"""
+        return self.mu / vec.dot(fix.position_fixed, fix.position_fixed)
+
+    def wait(self, phase: str, ticks: int) -> None:
+        for _ in range(ticks):
+            self.conn.krpc.next_tick()
+        self._watch(phase)

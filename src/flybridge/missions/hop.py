@@ -1,0 +1,150 @@
+"""The hop: lift off, climb past 1 km, move 200 m sideways and land on the target."""
+
+from __future__ import annotations
+
+import math
+from enum import StrEnum
+
+from flybridge.client import Attitude
+from flybridge.core import vec
+from flybridge.core.errors import InputError
+from flybridge.missions.cockpit import Cockpit, Fix, MissionError
+from flybridge.missions.hover import Hover, Limits, descent
+from flybridge.missions.site import Target
+from flybridge.missions.staging import Stager
+
+HEIGHT = 1030.0  # [m] above the pad
+DISTANCE = 200.0  # [m] to the default target, east of the pad
+MAX_DISTANCE = 5000.0  # [m] beyond this no hover has the fuel
+PASS_TICKS = 5  # guidance runs at 10 Hz; the attitude loop runs at every step
+
+MAX_CLIMB = 80.0  # [m/s]
+# [m/s] Falling faster, tail fins overpower a gimbal, and the air pushes against every lean.
+MAX_FALL = 45.0
+COAST_THRUST = 0.4  # of the weight
+MAX_BRAKING = 5.0  # [m/s²]
+MAX_TILT = math.radians(10)
+TOUCHDOWN = 0.7  # [m/s]
+ON_TARGET = 0.35  # [m] farther off than this, it waits above the ground
+
+
+class Stage(StrEnum):
+    CLIMB = "climb"
+    DESCENT = "descent"
+    LANDING = "landing"
+    LANDED = "landed"
+
+
+class Hop:
+    def __init__(self, cockpit: Cockpit, target: Target | None = None) -> None:
+        self._cockpit = cockpit
+        cockpit.service("control")
+        self._stager = Stager(cockpit)
+        self._check_landing_engines()
+        flight = cockpit.flight
+        pad = Target(flight.latitude, flight.longitude)
+        self.target = target or pad.east_by(DISTANCE, cockpit.radius)
+        distance = cockpit.radius * vec.angle_between(
+            pad.direction_fixed, self.target.direction_fixed
+        )
+        if distance > MAX_DISTANCE:
+            raise InputError(
+                f"The target is {distance / 1e3:,.1f} km away, and a hop goes {MAX_DISTANCE / 1e3:g} "
+                f"km at most. The pad is at {pad.latitude_deg:.4f},{pad.longitude_deg:.4f}."
+            )
+        ground = cockpit.body.surface_height(self.target.latitude_deg, self.target.longitude_deg)
+        self._target_fixed = vec.scale(self.target.direction_fixed, cockpit.radius + ground)
+        self._pad_radius = vec.norm(cockpit.fix().position_fixed)
+        self._stance = 0.0  # [m] from the centre of mass down to the lowest point
+
+    def fly(self) -> None:
+        cockpit, hover = self._cockpit, Hover()
+        with Attitude(cockpit.conn, owner="hop", keep_alive=False) as attitude:
+            attitude.point(cockpit.fix().up_fixed, cockpit.fixed)
+            cockpit.control.throttle = 1.0
+            cockpit.control.rcs = True
+            self._stager.lift_off()
+            stage, passes = Stage.CLIMB, 0
+            while (stage := self._next_stage(stage, fix := cockpit.fix())) is not Stage.LANDED:
+                if passes % 10 == 0:
+                    self._housekeeping(stage, fix)
+                gravity = cockpit.gravity(fix)
+                climb = self._ascent(fix, gravity) if stage is Stage.CLIMB else self._fall(fix)
+                limits = Limits(self._tilt_limit(stage, fix), COAST_THRUST * gravity)
+                demand = hover.steer(fix, gravity, self._target_fixed, climb, limits)
+                attitude.point(demand.nose_fixed, cockpit.fixed, ut=fix.ut)
+                cockpit.control.throttle = demand.throttle
+                cockpit.wait(stage, PASS_TICKS)
+                passes += 1
+            cockpit.control.throttle = 0.0
+            cockpit.control.rcs = False
+        self._settle()
+
+    def _check_landing_engines(self) -> None:
+        cockpit = self._cockpit
+        liquid = [engine for engine in self._stager.first_engines if not engine.throttle_locked]
+        if not liquid:
+            raise InputError(
+                f"{cockpit.vessel.name} cannot hop: it lifts off on solid boosters alone, which "
+                "cannot be throttled to land. Give its first stage a liquid engine."
+            )
+
+    def _next_stage(self, stage: Stage, fix: Fix) -> Stage:
+        above_pad = vec.norm(fix.position_fixed) - self._pad_radius
+        if stage is Stage.CLIMB and above_pad > HEIGHT - 20 and fix.vertical_speed < 10:
+            self._cockpit.control.gear = True
+            self._cockpit.control.legs = True
+            return Stage.DESCENT
+        if stage is Stage.DESCENT and self._height(fix) < 30:
+            return Stage.LANDING
+        if stage is Stage.LANDING and self._cockpit.vessel.situation.name in ("landed", "splashed"):
+            return Stage.LANDED
+        return stage
+
+    def _housekeeping(self, stage: Stage, fix: Fix) -> None:
+        vessel = self._cockpit.vessel
+        self._stager.drop_spent()
+        if fix.available_thrust == 0 and not self._stager.has_thrust:
+            raise MissionError(f"it ran out of fuel {self._height(fix):,.0f} m up")
+        if stage is not Stage.CLIMB:
+            self._stance = -vessel.bounding_box(vessel.reference_frame)[0][1]
+
+    def _height(self, fix: Fix) -> float:
+        """[m] of the lowest point above the target."""
+        return vec.norm(fix.position_fixed) - vec.norm(self._target_fixed) - self._stance
+
+    def _ascent(self, fix: Fix, gravity: float) -> tuple[float, float]:
+        left = HEIGHT - (vec.norm(fix.position_fixed) - self._pad_radius)
+        slowing = 0.9 * (1 - COAST_THRUST) * gravity
+        speed = math.sqrt(2 * slowing * max(left, 0.0))
+        return (MAX_CLIMB, 0.0) if speed > MAX_CLIMB else (speed, -slowing)
+
+    def _fall(self, fix: Fix) -> tuple[float, float]:
+        up = fix.up_fixed
+        spare = fix.available_thrust / fix.mass - self._cockpit.gravity(fix)
+        braking = vec.clamp(0.6 * spare, 0.1, MAX_BRAKING)
+        miss = vec.norm(vec.across(vec.sub(self._target_fixed, fix.position_fixed), up))
+        drift = vec.norm(vec.across(fix.velocity_fixed, up))
+        # A funnel: the farther off or the faster it drifts, the higher it stops to put that right.
+        off = max(miss + 2 * drift - ON_TARGET, 0.0)
+        height = self._height(fix) - min(4 * off, 20 + off / 2)
+        if off > 0 and height < 0:
+            return min(-0.3 * height, 1.0) - TOUCHDOWN * max(1 + height, 0.0), 0.0
+        return descent(height, braking, MAX_FALL, TOUCHDOWN)
+
+    def _tilt_limit(self, stage: Stage, fix: Fix) -> float:
+        """Upright off the pad, and upright again at the ground."""
+        if stage is Stage.CLIMB:
+            clearance = vec.norm(fix.position_fixed) - self._pad_radius
+        else:
+            clearance = self._height(fix)
+        return MAX_TILT * vec.clamp(clearance / 30, 0.2, 1.0)
+
+    def _settle(self) -> None:
+        """Until it has stood still for two seconds."""
+        cockpit, still = self._cockpit, 0
+        for _ in range(100):
+            cockpit.wait(Stage.LANDED, 10)
+            still = still + 1 if cockpit.flight.speed < 0.05 else 0
+            if still == 10:
+                return

@@ -1,0 +1,134 @@
+"""To orbit with any ordinary multi-stage craft: a gravity turn, a coast, and a closing burn."""
+
+from __future__ import annotations
+
+import math
+
+from flybridge.core import vec
+from flybridge.core.errors import InputError
+from flybridge.core.geometry import Vec3
+from flybridge.missions.cockpit import Cockpit, MissionError
+from flybridge.missions.site import Target
+from flybridge.missions.staging import Stager
+
+CLEARANCE = 15_000.0  # [m] of the orbit above the atmosphere
+PASS_TICKS = 10
+TURN_START = 50.0  # [m/s]
+TURN_END = 0.75  # of the atmosphere's depth: where the nose would reach the horizon
+MAX_PRESSURE = 35_000.0  # [Pa] dynamic; above it the throttle eases off
+# [Pa rad] Dynamic pressure times angle of attack is the side load that flips a rocket.
+MAX_SIDE_LOAD = 1000.0
+# [s] While the top of the arc is nearer than this, a weak stage must pitch up to stay aloft.
+TIME_TO_TOP = 35.0
+
+
+class Orbit:
+    target = None
+
+    def __init__(self, cockpit: Cockpit, target: Target | None = None) -> None:
+        if target is not None:
+            raise InputError("The mission orbit takes no --target: it goes east from the pad.")
+        self._cockpit = cockpit
+        self._stager = Stager(cockpit)
+        self._orbit = cockpit.vessel.orbit
+        self._pilot = cockpit.vessel.auto_pilot
+        self._world = cockpit.body.non_rotating_reference_frame
+        self._air_top: float = cockpit.body.atmosphere_depth
+        self._altitude = self._air_top + CLEARANCE
+
+    def fly(self) -> None:
+        cockpit, pilot = self._cockpit, self._pilot
+        pilot.reference_frame = cockpit.vessel.surface_reference_frame
+        pilot.target_pitch_and_heading(90, 90)
+        pilot.engaged = True
+        try:
+            cockpit.control.throttle = 1.0
+            self._stager.lift_off()
+            self._ascend()
+            self._coast()
+            self._close_orbit()
+        finally:
+            cockpit.control.throttle = 0.0
+            pilot.engaged = False
+        cockpit.wait("in orbit", PASS_TICKS)
+
+    def _pass(self, phase: str) -> None:
+        if not self._stager.drop_spent() and not self._stager.has_thrust:
+            if not self._stager.light_next():
+                periapsis = self._orbit.periapsis_altitude / 1e3
+                raise MissionError(f"it ran out of fuel with its periapsis at {periapsis:,.0f} km")
+        self._cockpit.wait(phase, PASS_TICKS)
+
+    def _ascend(self) -> None:
+        cockpit, flight = self._cockpit, self._cockpit.flight
+        turn_began = math.inf
+        while (short := self._altitude - self._orbit.apoapsis_altitude) > 0:
+            altitude, speed, climb = flight.mean_altitude, flight.speed, flight.vertical_speed
+            pressure = flight.dynamic_pressure
+            if speed > TURN_START:
+                turn_began = min(turn_began, altitude)
+            progress = vec.clamp((altitude - turn_began) / (TURN_END * self._air_top), 0.0, 1.0)
+            pitch = math.pi / 2 * (1 - progress**0.55)
+            if progress > 0.1:
+                to_top = self._orbit.time_to_apoapsis if climb > 0 else 0.0
+                pitch += math.radians(1.5) * max(TIME_TO_TOP - to_top, 0.0) * progress**0.5
+            if speed > TURN_START:
+                path = math.asin(vec.clamp(climb / speed, -1.0, 1.0))
+                room = MAX_SIDE_LOAD / max(pressure, 1.0)
+                pitch = vec.clamp(pitch, path - room, path + room)
+            self._pilot.target_pitch_and_heading(min(math.degrees(pitch), 90.0), 90)
+            eased = min(1 + 4 * (1 - pressure / MAX_PRESSURE), short / 2000 + 0.1)
+            cockpit.control.throttle = vec.clamp(eased, 0.1, 1.0)
+            self._pass("ascent")
+
+    def _coast(self) -> None:
+        """Out of the air, and on to half a burn before the top."""
+        cockpit, pilot, orbit = self._cockpit, self._pilot, self._orbit
+        pilot.reference_frame = self._world
+        while cockpit.flight.vertical_speed > 0:
+            in_air = cockpit.flight.mean_altitude < self._air_top
+            pilot.target_direction = cockpit.vessel.velocity(self._world)
+            wait = orbit.time_to_apoapsis - self._burn_time() / 2
+            if wait <= 0:
+                return
+            sagging = in_air and orbit.apoapsis_altitude < self._altitude - 1000
+            cockpit.control.throttle = 0.2 if sagging else 0.0
+            if not in_air and wait > 40:
+                cockpit.space_center.warp_to(cockpit.space_center.ut + wait - 30)
+            self._pass("coast")
+
+    def _burn_time(self) -> float:
+        """[s] to make the orbit round at its top, at the present acceleration."""
+        cockpit, top = self._cockpit, self._orbit.apoapsis
+        speed_there = math.sqrt(cockpit.mu * (2 / top - 1 / self._orbit.semi_major_axis))
+        thrust = max(cockpit.vessel.available_thrust, 1.0)
+        return float((math.sqrt(cockpit.mu / top) - speed_there) * cockpit.vessel.mass / thrust)
+
+    def _close_orbit(self) -> None:
+        cockpit, vessel = self._cockpit, self._cockpit.vessel
+        while self._orbit.periapsis_altitude < self._air_top + CLEARANCE / 2:
+            position, velocity = vessel.position(self._world), vessel.velocity(self._world)
+            acceleration = max(vessel.available_thrust / vessel.mass, 1e-3)
+            direction, time_to_go = self._closing(position, velocity, acceleration)
+            self._pilot.target_direction = direction
+            aligned = vec.dot(vessel.direction(self._world), direction) > 0.9
+            # A little thrust while it turns lets the gimbals help.
+            cockpit.control.throttle = vec.clamp(time_to_go / 2, 0.05, 1.0) if aligned else 0.05
+            if time_to_go * acceleration < 1 and self._orbit.periapsis_altitude > self._air_top:
+                return
+            self._pass("closing the orbit")
+
+    def _closing(self, position: Vec3, velocity: Vec3, acceleration: float) -> tuple[Vec3, float]:
+        """Where to burn so that the climb ends as orbital speed is reached, and how long [s]."""
+        mu, radius, up = self._cockpit.mu, vec.norm(position), vec.unit(position)
+        level, climb = vec.across(velocity, up), vec.dot(velocity, up)
+        speed = vec.norm(level)
+        time_to_go = math.hypot(math.sqrt(mu / radius) - speed, climb) / acceleration
+        sag = mu / radius**2 - speed**2 / radius  # it falls to 0 as the speed grows
+        low = max(self._altitude - 3000 - (radius - self._cockpit.radius), 0.0)
+        horizon = max(time_to_go, 4.0)
+        lift = sag / 2 - climb / horizon + min(2 * low / horizon**2, 3.0)
+        sine = vec.clamp(lift / acceleration, -0.3, 0.7)
+        return vec.add_scaled(
+            vec.scale(vec.unit(level), math.sqrt(1 - sine**2)), up, sine
+        ), time_to_go

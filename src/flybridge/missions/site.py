@@ -1,0 +1,39 @@
+"""Places on the ground."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from flybridge.core.errors import InputError
+from flybridge.core.geometry import Vec3
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    latitude_deg: float
+    longitude_deg: float
+
+    @classmethod
+    def parse(cls, text: str) -> Target:
+        try:
+            latitude, longitude = map(float, text.split(","))
+        except ValueError:
+            latitude = longitude = math.nan
+        if not (abs(latitude) <= 90 and abs(longitude) <= 360):
+            raise InputError(
+                f"{text!r} is not a place. Give latitude,longitude in degrees, with decimal "
+                "points, such as --target=-0.0972,-74.54."
+            )
+        return cls(latitude, longitude)
+
+    @property
+    def direction_fixed(self) -> Vec3:
+        latitude, longitude = math.radians(self.latitude_deg), math.radians(self.longitude_deg)
+        level = math.cos(latitude)
+        return (level * math.cos(longitude), math.sin(latitude), level * math.sin(longitude))
+
+    def east_by(self, distance: float, radius: float) -> Target:
+        """`distance` [m] along the parallel, on a body of that `radius` [m]."""
+        turn = distance / (radius * math.cos(math.radians(self.latitude_deg)))
+        return Target(self.latitude_deg, self.longitude_deg + math.degrees(turn))
