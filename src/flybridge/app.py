@@ -11,9 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 from flybridge.core.clock import Clock
 from flybridge.core.errors import InputError, NotModelledError
 from flybridge.host.port import GameScene
-from flybridge.ksp.craft import load_craft
-from flybridge.ksp.install import load_catalog
-from flybridge.ksp.save import load_save
+from flybridge.ksp.install import open_craft, open_save
 from flybridge.ksp.vessel import VesselDescription
 from flybridge.rpc.declare import Scene
 from flybridge.rpc.in_process import InlineDriver
@@ -53,6 +51,15 @@ class Scenario:
         if self.craft is not None and self.save is not None:
             raise InputError("A flight starts from a craft or from a save: give only one of them.")
 
+    def files(self) -> dict[str, Any]:
+        """Where its craft, save and game are."""
+        return {
+            "craft": None if isinstance(self.craft, VesselDescription) else self.craft,
+            "save": Path(self.save) if self.save else None,
+            "ksp": Path(self.ksp) if self.ksp else None,
+            "skip_unknown": self.skip_unknown,
+        }
+
     def describe(self) -> dict[str, object]:
         """What a log needs to say of it."""
         craft = self.craft.name if isinstance(self.craft, VesselDescription) else self.craft
@@ -78,25 +85,17 @@ class App:
     ) -> None:
         self.scenario = scenario = scenario or Scenario()
         declined = check_plugin_names(without)
-        catalog = load_catalog(Path(scenario.ksp) if scenario.ksp else None)
         self.host = Simulator(
             delay=scenario.delay,
             game_ranges=scenario.game_ranges,
             height_maps=load_height_maps(Path(scenario.terrain)) if scenario.terrain else None,
             dispersion=None if scenario.seed is None else Dispersion.from_seed(scenario.seed),
         )
-        skip_unknown = scenario.skip_unknown
-        if scenario.save is not None:
-            self.host.load(load_save(Path(scenario.save), catalog, skip_unknown=skip_unknown))
-        elif isinstance(scenario.craft, VesselDescription):
-            self.host.launch(scenario.craft)
-        else:
-            craft = scenario.craft or DEFAULT_CRAFT
-            self.host.launch(load_craft(craft, catalog, skip_unknown=skip_unknown))
-        for note in self.host.active.notes if self.host.active else ():
+        for note in _populate(self.host, scenario):
             log.info("%s", note)
 
-        shared = {"scenario": scenario, "catalog": catalog, **(settings or {})}
+        # SpaceCenter looks for other crafts and saves beside the scenario's.
+        shared = {**scenario.files(), **(settings or {})}
         self.runtime = Runtime(self.host, Clock(wall), shared)
         wanted = [name for name in installed_names() if name not in declined]
         self.runtime.plugins.load([*find_plugins(wanted), *plugins])
@@ -140,6 +139,19 @@ def check_plugin_names(names: Iterable[str]) -> set[str]:
         known = ", ".join(installed.values())
         raise InputError(f"There is no plugin named {unknown[0]!r}. Installed: {known}.")
     return {installed[folded(name)] for name in names}
+
+
+def _populate(host: Simulator, scenario: Scenario) -> Iterable[str]:
+    """Put the scenario's vessels in the world, and give what had to be estimated for them."""
+    ksp, skip_unknown = Path(scenario.ksp) if scenario.ksp else None, scenario.skip_unknown
+    if scenario.save is not None:
+        save = open_save(Path(scenario.save), ksp, skip_unknown=skip_unknown)
+        host.load(save)
+        return (*save.notes, *(host.active.notes if host.active else ()))
+    craft = DEFAULT_CRAFT if scenario.craft is None else scenario.craft
+    if not isinstance(craft, VesselDescription):
+        craft = open_craft(craft, ksp, skip_unknown=skip_unknown)
+    return host.launch(craft).notes
 
 
 def _server(runtime: Runtime, host: Simulator, declined: Iterable[str]) -> Server:
