@@ -29,7 +29,7 @@ class MenuField(NamedTuple):
 class ModuleHandle(ABC):
     """All three methods raise InvalidOperationError once the module is gone.
 
-    The last two raise NotModelledError for a module whose menu is not known.
+    A menu has only the entries that the host models, so it may be empty.
     """
 
     @internal

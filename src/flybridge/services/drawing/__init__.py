@@ -1,0 +1,16 @@
+"""kRPC's Drawing service, without a screen."""
+
+from __future__ import annotations
+
+from flybridge.runtime.plugin import Context, Plugin
+from flybridge.services.drawing.service import Drawing, Sketch
+
+
+def _build(context: Context) -> list[object]:
+    context.shared = sketch = Sketch()
+    return [Drawing(sketch, context.host)]
+
+
+PLUGIN = Plugin(
+    "Drawing", "0.7.0", _build, services=(Drawing,), needs=("SpaceCenter", "UI"), listed=False
+)

@@ -1,0 +1,14 @@
+"""kRPC's UI service, without a screen."""
+
+from __future__ import annotations
+
+from flybridge.runtime.plugin import Context, Plugin
+from flybridge.services.ui.service import UI, Screen
+
+
+def _build(context: Context) -> list[object]:
+    context.shared = screen = Screen()
+    return [UI(screen, context.events)]
+
+
+PLUGIN = Plugin("UI", "0.7.0", _build, services=(UI,), listed=False)
