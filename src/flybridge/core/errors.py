@@ -7,7 +7,9 @@ it without a traceback, and the server sends it as the kRPC exception named by `
 from __future__ import annotations
 
 from enum import StrEnum
-from typing import ClassVar
+from typing import ClassVar, TypeVar
+
+T = TypeVar("T")
 
 
 class Code(StrEnum):
@@ -61,3 +63,10 @@ class ArgumentRangeError(ArgumentError):
     """An argument lies outside its range."""
 
     wire_name = "ArgumentOutOfRangeException"
+
+
+def required(argument: T | None, name: str) -> T:
+    """For a parameter declared nullable so that a null is refused as kRPC's ArgumentNull."""
+    if argument is None:
+        raise ArgumentNullError(f"{name} may not be null")
+    return argument

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from flybridge.core.errors import required
 from flybridge.core.text_table import row
 from flybridge.rpc.declare import Scene, service
 from flybridge.services.handles import PartHandle, VesselHandle
@@ -20,20 +21,20 @@ class Ident:
         """Answers "pong"."""
         return "pong"
 
-    def part_flight_id(self, part: PartHandle) -> str:
+    def part_flight_id(self, part: PartHandle | None) -> str:
         """The part's flightID, which survives separation, save and load."""
-        return str(part.info().flight_id)
+        return str(required(part, "part").info().flight_id)
 
     def part_flight_ids(self, parts: list[PartHandle]) -> list[str]:
         """One flightID per part, in the order given."""
         return [self.part_flight_id(part) for part in parts]
 
-    def vessel_flight_ids(self, vessel: VesselHandle) -> list[str]:
+    def vessel_flight_ids(self, vessel: VesselHandle | None) -> list[str]:
         """The flightID of every part, in part order; none while the vessel is not loaded."""
-        found = vessel.host_vessel()
+        found = required(vessel, "vessel").host_vessel()
         return [str(part.flight_id) for part in found.part_infos] if found.loaded else []
 
-    def vessel_ids(self, vessel: VesselHandle) -> str:
+    def vessel_ids(self, vessel: VesselHandle | None) -> str:
         """The persistentId, a tab, and the Guid."""
-        found = vessel.host_vessel()
+        found = required(vessel, "vessel").host_vessel()
         return row(found.persistent_id, found.guid)
