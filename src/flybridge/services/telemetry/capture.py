@@ -1,0 +1,97 @@
+"""The rings of one vessel, and the step that adds a frame to each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from flybridge.core.jit import kernel
+from flybridge.core.recorder import CAPACITY, Recorder
+from flybridge.core.wire.telemetry import DYNAMICS
+from flybridge.core.wire.telemetry_aero import AERO_ACTUATORS
+from flybridge.core.wire.telemetry_ext import EXT
+from flybridge.host.port import HostVessel
+from flybridge.services.control.board import Board
+from flybridge.services.telemetry.aero_actuators import aero_length, aero_order, write_aero
+from flybridge.services.telemetry.dynamics import dynamics_length, write_dynamics
+from flybridge.services.telemetry.ext import ExtProbe, capture_ext, new_ext_probe
+from flybridge.services.telemetry.probe import Probe, Trail
+
+
+@kernel
+def capture(probe: Probe, tick: int, master_tick: int, packed: bool) -> None:
+    write_dynamics(probe, tick, master_tick, packed)
+    if probe.trail.active:
+        write_aero(probe)
+
+
+class Capture:
+    """The frames of the vessel that `step` is given. Another vessel or topology empties them."""
+
+    def __init__(self, board: Callable[[], Board], active: bool, capacity: int = CAPACITY) -> None:
+        self.dynamics = Recorder(DYNAMICS, capacity)
+        self.aero = Recorder(AERO_ACTUATORS, capacity)
+        self.ext = Recorder(EXT, capacity)
+        self.generation = 0
+        self._board = board
+        self._active = active
+        self._probe: Probe | None = None
+        self._ext_probe: ExtProbe | None = None
+
+    @property
+    def running(self) -> bool:
+        return self._probe is not None
+
+    def step(self, vessel: HostVessel | None, tick: int, master_tick: int, ext: bool) -> None:
+        if vessel is None or not vessel.loaded:
+            self.stop()
+            return
+        probe = self._probe
+        if probe is None or probe.blocks is not vessel.blocks:
+            probe = self._start(vessel)
+        capture(probe, tick, master_tick, vessel.packed)
+        if ext:
+            capture_ext(self._ext_probe or self._start_ext(probe))
+        elif self._ext_probe is not None:
+            self._stop_ext()
+
+    def prepare_ext(self) -> None:
+        """Note the actuators now, in case the very next step applies a frame to them."""
+        if self._probe is not None and self._ext_probe is None:
+            self._start_ext(self._probe)
+
+    def stop(self) -> None:
+        if self._probe is not None:
+            self._probe = None
+            self.dynamics.clear()
+            self.aero.clear()
+            self._stop_ext()
+
+    def _start(self, vessel: HostVessel) -> Probe:
+        self.stop()
+        self.generation += 1
+        board = self._board()
+        order = aero_order(vessel) if self._active else np.zeros(0, np.int64)
+        self.dynamics.reserve(dynamics_length(vessel.blocks))
+        self.aero.reserve(aero_length(len(order)))
+        self._probe = Probe(
+            blocks=vessel.blocks,
+            holds=board.holds(vessel),
+            status=board.status,
+            trail=Trail.new(
+                persistent_id=vessel.persistent_id, generation=self.generation, active=self._active
+            ),
+            dynamics=self.dynamics.ring,
+            aero=self.aero.ring,
+            aero_order=order,
+        )
+        return self._probe
+
+    def _start_ext(self, probe: Probe) -> ExtProbe:
+        self._ext_probe = new_ext_probe(probe, self.ext)
+        return self._ext_probe
+
+    def _stop_ext(self) -> None:
+        self._ext_probe = None
+        self.ext.clear()

@@ -1,0 +1,111 @@
+"""Which vessels' ground contact is watched, and the events that its edges give."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from flybridge.core.events import Event
+from flybridge.core.wire.telemetry_contact import ContactHeader, ContactRow
+from flybridge.host.blocks import Blocks
+from flybridge.host.effectors import WheelType
+from flybridge.host.port import HostVessel
+from flybridge.host.state import Situation
+from flybridge.runtime.plugin import Context
+from flybridge.services.telemetry.latches import Flags, Latches, latch
+
+MAX_WATCHED = 8
+WATCH_TICKS = 3000  # after the last call that named a vessel, or its last step as the active one
+
+
+@dataclass(slots=True)
+class _Watch:
+    latches: Latches
+    wanted_tick: int
+
+
+class ContactWatch:
+    def __init__(self, context: Context) -> None:
+        self._host, self._clock, self._events = context.host, context.clock, context.events
+        self._watches: dict[int, _Watch] = {}
+
+    def step(self) -> None:
+        active, tick = self._host.active, self._clock.tick
+        if active is not None and active.loaded:
+            self._follow(active, self.latches(active), tick)
+            if len(self._watches) == 1:
+                return
+        for persistent_id, watch in list(self._watches.items()):
+            vessel = self._host.find(persistent_id)
+            if vessel is None or not vessel.loaded or tick - watch.wanted_tick > WATCH_TICKS:
+                del self._watches[persistent_id]
+            elif vessel is not active:
+                self._follow(vessel, _refitted(watch, vessel.blocks), tick)
+
+    def reset(self) -> None:
+        self._watches.clear()
+
+    def latches(self, vessel: HostVessel) -> Latches:
+        """Those of a loaded vessel, which is watched from now on."""
+        watch = self._watches.get(vessel.persistent_id) or self._start(vessel)
+        watch.wanted_tick = self._clock.tick
+        return _refitted(watch, vessel.blocks)
+
+    def _start(self, vessel: HostVessel) -> _Watch:
+        watches, active = self._watches, self._host.active
+        if len(watches) >= MAX_WATCHED:
+            others = [key for key in watches if active is None or key != active.persistent_id]
+            del watches[min(others, key=lambda key: watches[key].wanted_tick)]
+        latches = _latches(vessel.blocks, Flags.new(), ContactHeader.new())
+        watches[vessel.persistent_id] = _Watch(latches, self._clock.tick)
+        return watches[vessel.persistent_id]
+
+    def _follow(self, vessel: HostVessel, latches: Latches, tick: int) -> None:
+        if vessel.packed or not latch(latches, tick):
+            return
+        speed = latches.blocks.state.vertical_speed
+        for kind, part, detail in _edges(latches, tick):
+            self._events.post(
+                Event(f"contact.{kind}", detail, vessel.persistent_id, part_pid=part, value=speed)
+            )
+
+
+def _latches(blocks: Blocks, flags: Flags, vessel: ContactHeader) -> Latches:
+    wheels = ContactRow.rows(len(blocks.legs))
+    wheels["grounded"][:] = np.nan
+    return Latches(blocks=blocks, flags=flags, vessel=vessel, wheels=wheels)
+
+
+def _refitted(watch: _Watch, blocks: Blocks) -> Latches:
+    """The latches for these blocks. A wheel that outlives a change of topology keeps its own."""
+    old = watch.latches
+    if old.blocks is not blocks:
+        watch.latches = new = _latches(blocks, old.flags, old.vessel)
+        before = {(leg.flight_id, leg.ordinal): row for row, leg in enumerate(old.blocks.legs)}
+        for row, leg in enumerate(blocks.legs):
+            if (key := (leg.flight_id, leg.ordinal)) in before:
+                np.asarray(new.wheels)[row] = old.wheels[before[key]]
+    return watch.latches
+
+
+def _edges(latches: Latches, tick: int) -> Iterator[tuple[str, int, str]]:
+    """The kind, part and detail of each latch that holds this tick, in the order of posting."""
+    seen, blocks = latches.vessel, latches.blocks
+    if seen.first_contact_tick == tick:
+        detail = f"source={seen.first_contact_source:.0f} episode={seen.episodes:.0f}"
+        yield "first", int(seen.first_contact_part_pid), detail
+    for leg, wheel in zip(blocks.legs, latches.wheels, strict=True):
+        if wheel.first_grounded_tick == tick:
+            noun = "leg" if leg.wheel_type == WheelType.LEG else "wheel"
+            yield "leg", leg.part_persistent_id, f"ordinal={leg.ordinal} {noun}"
+    for kind, latched, detail in (
+        ("all_legs", seen.all_legs_tick, ""),
+        ("landed", seen.landed_tick, ""),
+        ("situation_landed", seen.situation_landed_tick, Situation(blocks.state.situation).name),
+        ("collision", seen.collision_tick, ""),
+        ("lost", seen.lost_tick, ""),
+    ):
+        if latched == tick:
+            yield kind, 0, detail

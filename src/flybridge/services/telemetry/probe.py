@@ -1,0 +1,64 @@
+"""What the kernels that write one vessel's frames are given."""
+
+from __future__ import annotations
+
+from math import nan
+
+from flybridge.core.geometry import Vec3
+from flybridge.core.jit import compiled
+from flybridge.core.recorder import Ring
+from flybridge.core.records import Bundle, Ints, Record
+from flybridge.core.wire.telemetry import FrameStamp
+from flybridge.host.blocks import Blocks
+from flybridge.services.control.board import FrameStatus, Holds
+
+UNKNOWN: Vec3 = (nan, nan, nan)
+
+
+class Trail(Record):
+    """Whose frames these are, and what the last one leaves for the differences of the next."""
+
+    persistent_id: int
+    generation: int
+    active: bool  # the stream of the active vessel, as opposed to a tracked one
+
+    tick: int = -1  # pump tick
+    master_tick: int
+    dt: float  # [s]
+    planet_rate_world: Vec3  # another value means another main body, and so another world frame
+    velocity_world: Vec3
+    surface_velocity_world: Vec3
+    rate_body: Vec3
+    rate_change_body: Vec3  # [rad/s²]
+
+
+class Probe(Bundle):
+    blocks: Blocks
+    holds: Holds
+    status: FrameStatus
+    trail: Trail
+    dynamics: Ring
+    aero: Ring
+    aero_order: Ints  # for each AeroActuator row, a surface's index or -1 less an animation's
+
+
+@compiled
+def stamp(probe: Probe, header: FrameStamp) -> None:
+    """Say when, and of which vessel, a frame is."""
+    trail = probe.trail
+    header.physics_tick = trail.tick
+    header.ut = probe.blocks.state.ut
+    header.physics_dt = probe.blocks.state.dt
+    header.vessel_persistent_id = trail.persistent_id
+    # Clients compare it with the generation in Control's replies, so Control's count leads.
+    controls = probe.status.topology_generation if trail.active else 0
+    header.topology_generation = controls if controls > 0 else trail.generation
+
+
+@compiled
+def claim(ring: Ring, length: int) -> int:
+    """The row of `ring.frames` for the next frame."""
+    slot = ring.cursor.written % len(ring.lengths)
+    ring.cursor.written += 1
+    ring.lengths[slot] = length
+    return slot
