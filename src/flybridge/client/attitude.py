@@ -1,0 +1,212 @@
+"""Pointing a vessel with Control's attitude loop."""
+
+from __future__ import annotations
+
+import math
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any, Self
+
+from flybridge.client.frames import AttitudeFrame
+from flybridge.client.history import History
+from flybridge.client.link import (
+    Connection,
+    already_over,
+    has_code,
+    kept_alive,
+    reader,
+    service,
+    vessel_id,
+)
+from flybridge.core import vec
+from flybridge.core.errors import Code, InvalidOperationError
+from flybridge.core.geometry import ZERO, Vec3
+from flybridge.core.wire.control_bits import DelayMode, Option, Write
+
+# The options that improve the law without asking anything more of the script.
+_WANTED = (
+    Option.FAMILY_BLOCKING
+    | Option.SERVE_NOT_CONVERGED
+    | Option.CONTACT_HOLD
+    | Option.COAST_WRITE
+    | Option.RCS_IN_FLIGHT
+    | Option.GIMBAL_TRIM
+    | Option.ROLL_TARGET
+)
+_ARMED = 1
+_BOTH_CHANNELS = Write.ROLL | Write.PITCH_YAW
+_ALSO_WHEN_INACTIVE = 1
+_PITCH_YAW_WRITTEN = 2  # in the reply to a reference
+
+_FOREVER = 1e12  # [s] the end of a reference has to be finite
+_TURN_LASTS = 1.0  # [s] a turning target that is not sent again is soon wrong
+# The AutoPilot is only told of a target that has moved this far, which saves most ticks a call.
+_FALLBACK_SLACK = math.radians(0.25)
+
+
+@dataclass(frozen=True, slots=True)
+class _Target:
+    frame: Any
+    direction: Vec3
+    up: Vec3 | None
+
+    def near(self, other: _Target) -> bool:
+        return (
+            self.frame == other.frame
+            and (self.up is None) == (other.up is None)
+            and vec.angle_between(self.direction, other.direction) < _FALLBACK_SLACK
+            and vec.angle_between(self.up or ZERO, other.up or ZERO) < _FALLBACK_SLACK
+        )
+
+
+class Attitude:
+    """The attitude loop on one vessel (the active one by default), for a `with` block.
+
+    kRPC's AutoPilot is kept engaged on the same target, and flies whenever the loop does not.
+    The server renews the `lease` [s] for as long as the connection lives; with `keep_alive=False`
+    only `point` does, so that a script that stalls leaves the vessel to the AutoPilot.
+    """
+
+    def __init__(
+        self,
+        conn: Connection,
+        vessel: Any = None,
+        *,
+        owner: str = "flybridge",
+        lease: float = 2.0,
+        keep_alive: bool = True,
+    ) -> None:
+        self.vessel = conn.space_center.active_vessel if vessel is None else vessel
+        self.vessel_id = vessel_id(conn, self.vessel)
+        self.token = ""  # for the calls of Control that have no helper here
+        self.options = 0  # those in force
+        self._conn = conn
+        self._control = service(conn, "control")
+        self._owner, self._lease, self._keep_alive = owner, lease, keep_alive
+        self._auto_pilot = self.vessel.auto_pilot
+        self._surface_frame = self.vessel.surface_reference_frame
+        self._fallback: _Target | None = None
+        self._sequence = 0
+        self._arming = ExitStack()
+        self._was_engaged = False
+
+    def __enter__(self) -> Self:
+        self._was_engaged = self._auto_pilot.engaged
+        self._arm()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._arming.close()
+        self.token = ""
+        if self._fallback is not None and not self._was_engaged:
+            with already_over():
+                self._auto_pilot.engaged = False
+        self._fallback = None
+
+    def point(
+        self,
+        direction: Vec3,
+        frame: Any = None,
+        *,
+        up: Vec3 | None = None,
+        rate: Vec3 = ZERO,
+        max_rate: float = 0.0,
+        ut: float | None = None,
+        valid_for: float | None = None,
+    ) -> bool:
+        """Turn the nose to `direction`, and say whether the loop flew the last step.
+
+        Vectors are in `frame`, by default the vessel's surface frame (up, north, east). The roof
+        turns toward `up`; without it the roll is only damped. `rate` [rad/s] is how fast the
+        target itself turns, and `max_rate` limits the slew (0: the server's limit). `ut` is the
+        time of the state that the target was worked out from; giving it saves a call. The loop
+        keeps the target for `valid_for` seconds: by default for ever, or 1 s if it turns.
+        """
+        if not self.token:
+            raise InvalidOperationError("point the vessel inside `with Attitude(conn) as attitude`")
+        frame = self._surface_frame if frame is None else frame
+        target = _Target(frame, _floats(direction), None if up is None else _floats(up))
+        rate = _floats(rate)
+        start = self._conn.space_center.ut if ut is None else ut
+        if valid_for is None:
+            valid_for = _FOREVER if rate == ZERO else _TURN_LASTS
+        motion = (*rate, start, start + valid_for, max_rate, max_rate, max_rate)
+        try:
+            reply = self._send(target, motion)
+        except RuntimeError as error:
+            # A token that is invalid was taken over by someone else, or lost to a load.
+            if not has_code(error, Code.TOKEN_EXPIRED):
+                raise
+            self._arm()
+            reply = self._send(target, motion)
+        self._aim_fallback(target)
+        return bool(reply & _PITCH_YAW_WRITTEN)
+
+    def wait(self, timeout: float = 120.0) -> None:
+        """Until the vessel is on its target, as `AutoPilot.wait` judges; RuntimeError if late."""
+        if self._fallback is None:
+            raise InvalidOperationError("there is no target to wait for; call `point` first")
+        self._auto_pilot.wait(timeout)
+
+    def history(self) -> History[AttitudeFrame]:
+        """The loop's own frames. The server discards them when the block ends."""
+        conn, frames = self._conn, self._control.attitude_frames_v1
+        return History(lambda *page: reader(conn, frames, self.vessel_id, *page)(), AttitudeFrame)
+
+    def _arm(self) -> None:
+        control, lease = self._control, self._lease
+        self._arming.close()
+        arming = (self.vessel_id, self._owner, lease, _ARMED, _BOTH_CHANNELS)
+        if hasattr(control, "attitude_arm_v2"):
+            token = control.attitude_arm_v2(*arming, _ALSO_WHEN_INACTIVE)
+        else:
+            token = control.attitude_arm_v1(*arming)
+        with ExitStack() as undo:
+            undo.callback(self._release, token)
+            if hasattr(control, "attitude_capabilities_v1"):
+                self.options = int(control.attitude_capabilities_v1()[1]) & _WANTED
+                control.attitude_options_v1(token, self.options)
+            if hasattr(control, "attitude_delay_v1"):
+                control.attitude_delay_v1(token, DelayMode.MEASURED.value)
+            if self._keep_alive:
+                renew = control.attitude_renew_v1
+                undo.enter_context(kept_alive(self._conn, renew, token, lease=lease))
+            self._arming = undo.pop_all()
+        self.token = token
+
+    def _release(self, token: str) -> None:
+        with already_over():
+            self._control.attitude_release_v1(token)
+
+    def _send(self, target: _Target, motion: tuple[float, ...]) -> int:
+        self._sequence += 1
+        head = (self.token, self._sequence, target.frame, *target.direction)
+        mask = _BOTH_CHANNELS | (Write.HOLD_REFERENCE if self.options & Option.COAST_WRITE else 0)
+        if target.up is None:
+            return int(self._control.attitude_reference_v2(*head, 0, *motion, mask))
+        if self.options & Option.ROLL_TARGET:
+            return int(self._control.attitude_reference_v3(*head, 1, *target.up, *motion, mask))
+        # This loop can only damp the roll, so that channel is left to the AutoPilot.
+        return int(self._control.attitude_reference_v2(*head, 0, *motion, mask & ~Write.ROLL))
+
+    def _aim_fallback(self, target: _Target) -> None:
+        pilot, last = self._auto_pilot, self._fallback
+        if last is not None and last.near(target):
+            return
+        if last is None or last.frame != target.frame:
+            pilot.reference_frame = target.frame
+        if target.up is not None:
+            pilot.set_direction_and_up(target.direction, target.up)
+        else:
+            if last is None or last.up is not None:
+                pilot.target_roll = math.nan
+            pilot.target_direction = target.direction
+        if last is None:
+            pilot.engaged = True
+        self._fallback = target
+
+
+def _floats(vector: Vec3) -> Vec3:
+    """The stock client takes neither an array nor NumPy's numbers for a tuple of doubles."""
+    x, y, z = vector
+    return float(x), float(y), float(z)

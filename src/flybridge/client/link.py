@@ -1,0 +1,97 @@
+"""What the helpers need of a kRPC connection."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeAlias
+
+import numpy as np
+from krpc.error import StreamError
+from krpc.schema import KRPC_pb2
+
+from flybridge.core.errors import Code, InvalidOperationError
+from flybridge.core.records import Floats
+
+# The stock `krpc.client.Client`. Its services only appear at run time, so it has no useful type.
+Connection: TypeAlias = Any
+
+_FORMER_NAMES = {"control": "actuators", "telemetry": "actuators"}
+_RENEWALS_PER_LEASE = 4
+# In a list<double>, each item is two bytes of framing and then the number.
+_ITEM = np.dtype([("framing", "<u2"), ("value", "<f8")])
+
+
+def service(conn: Connection, name: str) -> Any:
+    """`conn.<name>`, or the same service under its former name."""
+    for each in (name, _FORMER_NAMES.get(name, name)):
+        if hasattr(conn, each):
+            return getattr(conn, each)
+    raise InvalidOperationError(
+        f"this server has no {name.title()} service; "
+        "connect to `flybridge serve`, or to a game that has KRPC.Bridge"
+    )
+
+
+def vessel_id(conn: Connection, vessel: Any) -> str:
+    """The persistentId by which Control and Telemetry name a SpaceCenter vessel."""
+    if hasattr(conn, "ident"):
+        return str(conn.ident.vessel_ids(vessel).split("\t")[0])
+    if vessel != conn.space_center.active_vessel:
+        raise InvalidOperationError("without the Ident service only the active vessel can be named")
+    persistent_id = service(conn, "control").control_snapshot_v2()[4]
+    return str(int(persistent_id))
+
+
+def has_code(error: Exception, *codes: Code) -> bool:
+    return str(error).startswith(tuple(f"[{code}] " for code in codes))
+
+
+def reader(conn: Connection, procedure: Callable[..., Any], *args: object) -> Callable[[], Floats]:
+    """Repeats one call that changes nothing and returns a list of doubles.
+
+    The stock client decodes such a list number by number, which costs more than a simulated step.
+    This builds the request once, and takes the array straight from the reply's bytes.
+    """
+    request = KRPC_pb2.Request(calls=[conn.get_call(procedure, *args)])
+
+    def read() -> Floats:
+        with conn._rpc_connection_lock:
+            conn._rpc_connection.send_message(request)
+            response = conn._rpc_connection.receive_message(KRPC_pb2.Response)
+        if response.HasField("error"):
+            raise conn._build_error(response.error)
+        result = response.results[0]
+        if result.HasField("error"):
+            raise conn._build_error(result.error)
+        return np.frombuffer(result.value, _ITEM)["value"].astype(np.float64)
+
+    return read
+
+
+@contextmanager
+def kept_alive(
+    conn: Connection, renew: Callable[..., Any], *args: object, lease: float
+) -> Iterator[None]:
+    """Has the server repeat `renew(*args, lease)` as a stream.
+
+    A stream needs no thread, follows the server's clock whether that is real or simulated, and
+    ends with the connection. A connection without streams renews nothing.
+    """
+    try:
+        stream = conn.add_stream(renew, *args, lease)
+    except StreamError:
+        stream = None
+    else:
+        stream.rate = _RENEWALS_PER_LEASE / lease
+    try:
+        yield
+    finally:
+        if stream is not None:
+            with already_over():
+                stream.remove()
+
+
+def already_over() -> suppress:
+    """Around a release: a lost connection, vessel, scene or token has released it already."""
+    return suppress(OSError, RuntimeError)
