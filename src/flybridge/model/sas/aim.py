@@ -1,0 +1,44 @@
+"""What the law is asked for, and how far the vessel is from it."""
+
+from __future__ import annotations
+
+import math
+
+from flybridge.core.geometry import Y_AXIS, Quat, Vec3
+from flybridge.core.jit import compiled
+from flybridge.core.records import Record
+from flybridge.core.vec import compose, inverse, rotate
+
+UNLIMITED: Vec3 = (math.inf, math.inf, math.inf)
+
+
+class Aim(Record):
+    world_from_target: Quat = (0.0, 0.0, 0.0, 1.0)
+    rate_world: Vec3  # [rad/s] of the target
+    steered: Vec3 = (1.0, 0.0, 1.0)  # 1 or 0 for pitch, roll, yaw; an axis with 0 is only damped
+
+    max_rate: Vec3 = UNLIMITED  # [rad/s]
+    stopping_time: Vec3 = UNLIMITED  # [s] never turn faster than can be stopped in this time
+    braking_share: Vec3 = (1.0, 1.0, 1.0)  # of the authority, that a stop may be planned with
+    # Roll waits while the nose is further off than the first, and is whole from the second [rad].
+    # Toward a half turn, the roll that the nose will arrive with depends on the way it goes.
+    roll_start: float = math.radians(150.0)
+    roll_engage: float = math.radians(120.0)
+
+
+@compiled
+def attitude_error(world_from_body: Quat, world_from_target: Quat) -> Vec3:
+    """[rad] x and z: the shortest turn of the nose onto the target's. y: the roll then left.
+
+    The two do not depend on each other, and neither is singular at any attitude but the opposite
+    of the target. There the turn is a pitch.
+    """
+    body_from_target = compose(inverse(world_from_body), world_from_target)
+    x, y, z = rotate(body_from_target, Y_AXIS)
+    off = math.hypot(x, z)
+    roll = 2.0 * math.atan2(body_from_target[1], body_from_target[3])
+    roll -= 2.0 * math.pi * round(roll / (2.0 * math.pi))
+    if off < 1e-9:
+        return (0.0 if y > 0.0 else math.pi, roll, 0.0)
+    angle = math.atan2(off, y)
+    return (angle * z / off, roll, -angle * x / off)

@@ -1,0 +1,215 @@
+"""From the port's rows to the law's vanes and jets, by the game's rule for each kind of part."""
+
+from __future__ import annotations
+
+import math
+
+from flybridge.core.geometry import X_AXIS, Y_AXIS, Z_AXIS, ZERO, Vec3
+from flybridge.core.jit import compiled, kernel
+from flybridge.core.records import Bundle, Record, Rows
+from flybridge.core.vec import (
+    add,
+    add_scaled,
+    cross,
+    dot,
+    norm,
+    scale,
+    sub,
+    times,
+)
+from flybridge.host.blocks import Blocks
+from flybridge.host.effectors import Engine, Rcs
+from flybridge.host.port import Delays
+from flybridge.model.gimbal import turn_column
+from flybridge.model.sas.actuators import (
+    FINS,
+    GIMBALS,
+    JETS,
+    WHEELS,
+    Actuators,
+    Vane,
+    new_actuators,
+    survey,
+)
+from flybridge.services.sas.fins import gather_fins
+
+# A pivot nearer to the long axis than this gives no roll [m].
+ROLL_OFFSET = 0.1
+
+
+class Lit(Record):
+    before: bool  # the engine was burning, or ready to, when it was last gathered
+
+
+class Gathered(Bundle):
+    actuators: Actuators
+    engines: Rows[Lit]
+
+
+def new_gathered(blocks: Blocks, delays: Delays) -> Gathered:
+    vanes = 3 + 2 * len(blocks.nozzles) + len(blocks.surfaces)
+    actuators = new_actuators(vanes, len(blocks.rcs_nozzles))
+    by_family = {
+        WHEELS: delays.wheel,
+        GIMBALS: delays.gimbal,
+        FINS: delays.surface,
+        JETS: delays.rcs,
+    }
+    for kind, delay in by_family.items():
+        actuators.families[kind].delay = delay
+    return Gathered(actuators=actuators, engines=Lit.rows(len(blocks.engines)))
+
+
+@kernel
+def gather(blocks: Blocks, gathered: Gathered) -> None:
+    """Describe the actuators as they will act in this step, and survey them."""
+    actuators = gathered.actuators
+    _gather_wheels(blocks, actuators)
+    _gather_gimbals(blocks, gathered)
+    gather_fins(blocks, actuators)
+    _gather_jets(blocks, actuators)
+    survey(actuators)
+
+
+@compiled
+def _gather_wheels(blocks: Blocks, actuators: Actuators) -> None:
+    total, weight, follow = ZERO, 1e-30, 1e-30
+    for wheel in blocks.wheels:
+        if wheel.ready:
+            total = add_scaled(total, wheel.max_torque, wheel.limiter)
+            share = wheel.limiter * norm(wheel.max_torque)
+            weight += share
+            follow += share * min(1.0, wheel.response_speed * blocks.state.dt)
+    for row, axis in enumerate((X_AXIS, Y_AXIS, Z_AXIS)):
+        vane = actuators.vanes[row]
+        vane.mix, vane.full_back = axis, times(total, axis)
+        vane.half_back = scale(vane.full_back, 0.5)
+        vane.half, vane.full = scale(vane.full_back, -0.5), scale(vane.full_back, -1.0)
+    family = actuators.families[WHEELS]
+    family.end, family.follow, family.reached = 3, follow / weight, blocks.state.wheel_torque_body
+
+
+@compiled
+def _gather_gimbals(blocks: Blocks, gathered: Gathered) -> None:
+    com, family = blocks.state.com_body, gathered.actuators.families[GIMBALS]
+    row = family.first = 3
+    base = reached = ZERO
+    weight, steps_late = 1e-30, 0.0
+    for index, engine in enumerate(blocks.engines):
+        thrust = _coming_thrust(blocks, engine, gathered.engines[index])
+        if thrust <= 0.0:
+            continue
+        for nozzle in blocks.nozzles[
+            engine.first_nozzle : engine.first_nozzle + engine.nozzle_count
+        ]:
+            force = scale(nozzle.rest_exhaust_body, -thrust * nozzle.share)
+            lever = sub(nozzle.rest_position_body, com)
+            now = cross(sub(nozzle.position_body, com), nozzle.exhaust_body)
+            now = scale(now, -thrust * nozzle.share)
+            reached = add(reached, now)
+            if nozzle.pivot < 0 or blocks.gimbals[engine.gimbal].locked:
+                base = add(base, now)
+                continue
+            base = add(base, cross(lever, force))
+            pivot, gimbal = blocks.pivots[nozzle.pivot], blocks.gimbals[engine.gimbal]
+            offset = sub(nozzle.rest_position_body, pivot.position_body)
+            for axis, back, forth in (
+                (pivot.axis_x_body, gimbal.range_x_negative, gimbal.range_x_positive),
+                (pivot.axis_y_body, gimbal.range_y_negative, gimbal.range_y_positive),
+            ):
+                vane = gathered.actuators.vanes[row]
+                row += 1
+                vane.mix = times(_gimbal_mix(pivot.position_body, com, axis), gimbal.enabled_axes)
+                sideways, slope = turn_column(axis, lever, offset, force)
+                bend = cross(sub(lever, offset), cross(axis, sideways))
+                _fill_swing(vane, slope, bend, -back * gimbal.limiter, forth * gimbal.limiter)
+                weight += norm(vane.full)
+                if gimbal.lags:
+                    follow = min(1.0, max(1e-3, gimbal.response_speed * blocks.state.dt))
+                    steps_late += norm(vane.full) * (1.0 - follow) / follow
+    family.end, family.offset, family.reached = row, base, reached
+    family.follow = 1.0 / (1.0 + steps_late / weight)
+
+
+@compiled
+def _coming_thrust(blocks: Blocks, engine: Engine, lit: Lit) -> float:
+    """[N] in this step. Last step's would make the law kick at every ignition and throttle-up."""
+    was_lit, lit.before = lit.before, engine.ignited and not engine.flameout
+    if not lit.before:
+        return 0.0
+    if (
+        was_lit
+        and abs(_requested(engine, blocks.served.throttle) - engine.requested_throttle) > 1e-6
+    ):
+        return engine.thrust  # something else than the main throttle drives it
+    level = _requested(engine, blocks.controls.throttle)
+    if engine.spools:
+        speed = engine.spool_up if level > engine.current_throttle else engine.spool_down
+        gap = level - engine.current_throttle
+        level = engine.current_throttle + gap * min(1.0, speed * blocks.state.dt)
+    if was_lit and engine.current_throttle > 0.01:
+        return engine.thrust * level / engine.current_throttle
+    return engine.full_thrust * level
+
+
+@compiled
+def _requested(engine: Engine, main_throttle: float) -> float:
+    throttle = engine.independent_throttle if engine.independent else main_throttle
+    if engine.throttle_locked:
+        throttle = 1.0
+    return engine.throttle_min + (1.0 - engine.throttle_min) * throttle * engine.limiter
+
+
+@compiled
+def _gimbal_mix(pivot: Vec3, com: Vec3, axis: Vec3) -> Vec3:
+    behind = -1.0 if pivot[1] > com[1] else 1.0
+    roll = 0.0
+    if abs(pivot[0]) > ROLL_OFFSET:
+        roll += math.copysign(1.0, pivot[0]) * axis[0]
+    if abs(pivot[2]) > ROLL_OFFSET:
+        roll += math.copysign(1.0, pivot[2]) * axis[2]
+    return (behind * axis[0], roll, behind * axis[2])
+
+
+@compiled
+def _fill_swing(vane: Vane, slope: Vec3, bend: Vec3, back: float, forth: float) -> None:
+    vane.full_back = _swing(slope, bend, back)
+    vane.half_back = _swing(slope, bend, 0.5 * back)
+    vane.half = _swing(slope, bend, 0.5 * forth)
+    vane.full = _swing(slope, bend, forth)
+
+
+@compiled
+def _swing(slope: Vec3, bend: Vec3, angle: float) -> Vec3:
+    """slope·sin(angle) + bend·(1 − cos(angle)), to third order."""
+    return add_scaled(scale(slope, angle - angle**3 / 6.0), bend, 0.5 * angle * angle)
+
+
+@compiled
+def _gather_jets(blocks: Blocks, actuators: Actuators) -> None:
+    row = 0
+    for nozzle in blocks.rcs_nozzles:
+        module = blocks.rcs[nozzle.rcs]
+        if not (module.ready and blocks.switches.rcs):
+            continue
+        jet = actuators.jets[row]
+        row += 1
+        jet.lever = sub(nozzle.position_body, blocks.state.com_body)
+        jet.push = scale(nozzle.exhaust_body, -1.0)
+        jet.torque = scale(cross(jet.lever, jet.push), module.nozzle_thrust)
+        jet.enabled_axes, jet.dead_zone = module.enabled_axes, module.dead_zone
+        x, y, z = times(blocks.controls.translation, module.enabled_translation)
+        jet.translation_level = max(0.0, dot(jet.push, (x, y, -z)))
+        jet.full_from = module.full_thrust_min if module.full_thrust else 1.0
+        jet.precision = (
+            _precision(module, jet.lever, jet.push) if blocks.switches.precision else 1.0
+        )
+    family = actuators.families[JETS]
+    family.end, family.reached = row, blocks.state.rcs_torque_body
+
+
+@compiled
+def _precision(module: Rcs, lever: Vec3, push: Vec3) -> float:
+    if module.uses_lever:
+        return 1.0 / max(1.0, norm(cross(lever, push)))
+    return module.precision_factor

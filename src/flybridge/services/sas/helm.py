@@ -1,0 +1,169 @@
+"""One vessel's compiled steering: its aim for this step, then the law."""
+
+from __future__ import annotations
+
+import math
+
+from flybridge.core.geometry import IDENTITY, Y_AXIS, ZERO, Quat, Vec3
+from flybridge.core.jit import compiled, kernel
+from flybridge.core.records import Bundle, Record
+from flybridge.core.vec import (
+    add,
+    add_scaled,
+    clamp,
+    compose,
+    cross,
+    inverse,
+    norm,
+    quat_between,
+    quat_from_axes,
+    quat_from_turn,
+    rotate,
+    scale,
+    sub,
+    times,
+    turn_from_quat,
+    unit,
+    unit_quat,
+    with_axis,
+)
+from flybridge.host.blocks import Blocks
+from flybridge.host.state import Situation, State
+from flybridge.model.sas.actuators import FINS, Actuators
+from flybridge.model.sas.law import Law, steer
+from flybridge.model.sas.tracking import (
+    FrameTracker,
+    TargetTracker,
+    track_frame,
+    track_target,
+    turn_between,
+    turned,
+)
+
+HOLD, POINT, AUTOPILOT = range(3)
+
+_PRELAUNCH = int(Situation.PRELAUNCH)
+_GROUNDED = int(Situation.LANDED | Situation.SPLASHED | Situation.PRELAUNCH)
+# An attitude that changes by this much more than the rate explains has been set, not flown.
+TELEPORT = math.radians(2.0)
+LONGEST_GAP = 1.0  # [s] without a step of the law, as on rails, after which it starts afresh
+# A vessel has stopped once less than this share of one step's full torque would stop it.
+STOPPED = 0.3
+# Steering by thrust pushes the vessel sideways, which at low speed swings the velocity faster than
+# the nose can follow. So a velocity is followed late: by this many radii of gyration of travel.
+VELOCITY_LAG = 4.0
+LONGEST_VELOCITY_LAG = 1.5  # [s]
+
+
+class Course(Record):
+    """Written before each step."""
+
+    task: int = -1  # HOLD, POINT or AUTOPILOT
+    direction_world: Vec3  # for POINT
+    in_surface_frame: bool  # for AUTOPILOT; otherwise in this frame:
+    world_from_frame: Quat = IDENTITY
+    speed: float = math.inf  # [m/s] of the velocity that the direction or frame may depend on
+    fresh: bool = True  # the task has just changed
+    holds_roll: bool
+
+
+class Activity(Record):
+    """Of the command, over about the last second."""
+
+    mean: Vec3
+    unrest: Vec3  # mean distance from that
+
+
+class Helm(Bundle):
+    course: Course
+    activity: Activity
+    frame: FrameTracker
+    target: TargetTracker
+    law: Law
+
+
+@compiled
+def surface_rotation(state: State) -> Quat:
+    """world_from_surface: up, north, east."""
+    up = unit(state.position_world)
+    east = unit(cross(up, Y_AXIS)) if abs(up[1]) < 1.0 else (0.0, 0.0, 1.0)
+    return quat_from_axes(up, cross(east, up), east)
+
+
+@kernel
+def take_helm(blocks: Blocks, actuators: Actuators, helm: Helm) -> Vec3:
+    """This step's pitch, roll and yaw, from actuators that were gathered in it."""
+    state, course, body = blocks.state, helm.course, helm.law.body
+    leap = norm(turn_between(body.world_from_body, state.world_from_body))
+    gap = state.ut - body.ut
+    if gap > LONGEST_GAP or leap > TELEPORT + 2.0 * gap * norm(body.rate):
+        course.fresh, helm.law.estimate.samples, helm.law.estimate.disturbance = True, 0, ZERO
+    last_rate = body.rate
+    _sense(blocks, actuators, helm)
+    if course.task == HOLD:
+        _hold(state, helm, last_rate)
+    else:
+        _follow(state, helm)
+    course.fresh = False
+    command, activity = steer(helm.law, actuators), helm.activity
+    x, y, z = swing = sub(command, activity.mean)
+    activity.mean = add_scaled(activity.mean, swing, state.dt)
+    unrest = sub((abs(x), abs(y), abs(z)), activity.unrest)
+    activity.unrest = add_scaled(activity.unrest, unrest, state.dt)
+    return command
+
+
+@compiled
+def _sense(blocks: Blocks, actuators: Actuators, helm: Helm) -> None:
+    state, body, fins = blocks.state, helm.law.body, actuators.families[FINS].reached
+    body.ut, body.dt, body.inertia = state.ut, state.dt, state.inertia_body
+    body.world_from_body, body.rate = state.world_from_body, state.rate_body
+    jets_and_wheels = add(state.rcs_torque_body, state.wheel_torque_body)
+    body.actuator_torque = add(add(state.engine_torque_body, fins), jets_and_wheels)
+    body.air_torque = sub(state.aero_torque_body, fins)
+    body.grounded = state.situation & _GROUNDED != 0 or state.parts_on_ground > 0
+    body.served = blocks.served.axes
+    body.pilot_axes = ZERO if helm.course.task == AUTOPILOT else blocks.controls.axes
+
+
+@compiled
+def _hold(state: State, helm: Helm, last_rate: Vec3) -> None:
+    """Stability assist. An axis that turns is first stopped, and held where it stops."""
+    aim, body, reach = helm.law.aim, helm.law.body, helm.law.reach
+    if helm.course.fresh or state.situation == _PRELAUNCH:
+        aim.world_from_target, aim.steered, last_rate = body.world_from_body, ZERO, body.rate
+    aim.rate_world = state.planet_rate_world if body.grounded else ZERO
+    hold = turned(aim.world_from_target, scale(aim.rate_world, body.dt))
+    error = times(turn_from_quat(compose(inverse(body.world_from_body), hold)), aim.steered)
+    aim.world_from_target = compose(body.world_from_body, quat_from_turn(error))
+    for axis in range(3):
+        still = 0.5 * STOPPED * (reach.most[axis] - reach.least[axis]) * body.dt
+        if body.pilot_axes[axis] != 0.0 or still == 0.0:
+            aim.steered = with_axis(aim.steered, axis, 0.0)
+        elif abs(body.rate[axis]) < still or body.rate[axis] * last_rate[axis] < 0.0:
+            aim.steered = with_axis(aim.steered, axis, 1.0)
+
+
+@compiled
+def _follow(state: State, helm: Helm) -> None:
+    course, frame, target, aim = helm.course, helm.frame, helm.target, helm.law.aim
+    if course.fresh:
+        frame.started = False
+    if course.task == POINT:
+        swing = quat_between(rotate(frame.last_given, Y_AXIS), course.direction_world)
+        world_from_frame = unit_quat(compose(swing, frame.last_given))
+    else:
+        world_from_frame = (
+            surface_rotation(state) if course.in_surface_frame else course.world_from_frame
+        )
+    lag = 0.0
+    if norm(state.engine_force_body) > 0.0:
+        gyration = math.sqrt(state.inertia_body[0][0] / state.mass)
+        lag = clamp(VELOCITY_LAG * gyration / course.speed, 0.0, LONGEST_VELOCITY_LAG)
+    track_frame(frame, world_from_frame, state.dt, lag)
+    aim.world_from_target, aim.rate_world = frame.world_from_frame, frame.rate_world
+    aim.steered = (1.0, 1.0 * course.holds_roll, 1.0)
+    if course.task == AUTOPILOT:
+        track_target(target, state.dt)
+        aim.world_from_target = compose(frame.world_from_frame, target.frame_from_target)
+        aim.rate_world = add(frame.rate_world, rotate(frame.world_from_frame, target.rate_frame))

@@ -1,0 +1,78 @@
+"""The link of the chain: for each vessel, the AutoPilot if it is engaged, or else SAS if it is on."""
+
+from __future__ import annotations
+
+from flybridge.core.errors import InvalidOperationError
+from flybridge.core.geometry import Vec3
+from flybridge.host.port import Host, HostVessel
+from flybridge.services.sas.gather import gather, new_gathered
+from flybridge.services.sas.orders import Orders
+from flybridge.services.sas.pilots import AutoPilot, Pilot, Sas
+
+
+class Steering:
+    """What the plugin shares with SpaceCenter."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._orders: dict[int, Orders] = {}
+        self._pilots: dict[int, Pilot] = {}
+
+    def step(self) -> None:
+        flying = {}
+        for vessel in self._host.vessels:
+            if vessel.loaded and not vessel.packed and (pilot := self._pilot(vessel)):
+                flying[vessel.persistent_id] = pilot
+                pilot.fly(vessel)
+        self._pilots = flying
+
+    def reset(self) -> None:
+        """After a load, nothing is inherited from the flight before."""
+        self._orders.clear()
+        self._pilots.clear()
+
+    def orders(self, vessel: HostVessel) -> Orders:
+        """Whoever changes them sets their `changed`."""
+        orders = self._orders.get(vessel.persistent_id)
+        if orders is None:
+            self._orders = {pid: kept for pid, kept in self._orders.items() if self._host.find(pid)}
+            orders = self._orders[vessel.persistent_id] = Orders()
+        return orders
+
+    def forget(self, vessel: HostVessel) -> None:
+        """Disengage the AutoPilot, and put its target and settings back to their defaults."""
+        self._orders.pop(vessel.persistent_id, None)
+        if self.auto_pilot(vessel):
+            del self._pilots[vessel.persistent_id]
+
+    def auto_pilot(self, vessel: HostVessel) -> AutoPilot | None:
+        """The one that flew the vessel in this step."""
+        pilot = self._pilots.get(vessel.persistent_id)
+        return pilot if isinstance(pilot, AutoPilot) else None
+
+    def switch_sas(self, vessel: HostVessel, on: bool) -> None:
+        orders = self._orders.get(vessel.persistent_id)
+        if on and orders and orders.engaged and orders.refuses_sas:
+            raise InvalidOperationError(
+                "SAS cannot be switched on while the auto-pilot is engaged: disengage it first."
+            )
+        if on != vessel.blocks.switches.sas and not self.auto_pilot(vessel):
+            self._pilots.pop(vessel.persistent_id, None)  # so that it holds the attitude of now
+        vessel.blocks.switches.sas = on
+
+    def true_torque(self, vessel: HostVessel) -> tuple[Vec3, Vec3]:
+        """[N m] The most that a command on one axis adds about that axis, each way."""
+        gathered = new_gathered(vessel.blocks, self._host.delays)
+        gather(vessel.blocks, gathered)
+        authority = gathered.actuators.authority
+        x, y, z = ((authority.positive[i][i], authority.negative[i][i], 0.0) for i in range(3))
+        return (max(x), max(y), max(z)), (min(x), min(y), min(z))
+
+    def _pilot(self, vessel: HostVessel) -> Pilot | None:
+        pilot = self._pilots.get(vessel.persistent_id)
+        orders = self._orders.get(vessel.persistent_id)
+        if orders and orders.engaged:
+            return pilot if isinstance(pilot, AutoPilot) else AutoPilot(self._host, vessel, orders)
+        if vessel.blocks.switches.sas:
+            return pilot if isinstance(pilot, Sas) else Sas(self._host, vessel)
+        return None
