@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 from math import nan
 from statistics import fmean
-from typing import TypeVar, cast
 
 import numpy as np
 
@@ -37,8 +37,6 @@ from flybridge.services.telemetry.latches import (
 )
 from flybridge.services.telemetry.probe import UNKNOWN
 
-R = TypeVar("R", bound=Record)
-
 _TERRAIN_LAYER, _PART_LAYER, _NO_LAYER = 15, 0, -1
 
 
@@ -48,7 +46,8 @@ def contact_reply(
     header, rows = ContactHeader.new(), ContactRow.rows(0)
     if found is not None:
         vessel, latches = found
-        header, rows = _copy(latches.vessel.base)[0], _copy(latches.wheels[:MAX_WHEELS])
+        header = copy.deepcopy(latches.vessel)
+        rows = copy.deepcopy(latches.wheels[:MAX_WHEELS])
         state, legs = vessel.blocks.state, vessel.blocks.legs
         _describe_vessel(vessel, header)
         _describe_footing(state, legs, header)
@@ -75,10 +74,6 @@ def legs_reply(persistent_id: int, clock: Clock, vessel: HostVessel | None) -> F
     header.persistent_id, header.ut = persistent_id, clock.ut
     header.wheel_count, header.wheel_stride = len(rows), width(LegRow)
     return _flat(header, rows)
-
-
-def _copy(rows: Rows[R]) -> Rows[R]:
-    return cast(Rows[R], np.array(rows))
 
 
 def _flat(header: Record, rows: Rows[Record]) -> Floats:

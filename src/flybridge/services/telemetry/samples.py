@@ -55,7 +55,7 @@ def thrust_positions(blocks: Blocks) -> list[float]:
 
     def lever(multipliers: Floats, positions: Floats) -> Floats:
         weights = np.abs(multipliers)
-        return np.subtract(weights @ positions / weights.sum(), blocks.state.com_body)
+        return weights @ (positions - blocks.state.com_body) / float(weights.sum())
 
     return _per_engine(blocks, "position_body", lever)
 
