@@ -33,6 +33,8 @@ from flybridge.rpc.declare import (
     struct,
 )
 from flybridge.rpc.event import Event
+from flybridge.rpc.functions.expression import Expression
+from tests.rpc.dotnet_tree import dotnet_tree
 
 FLOAT_MAX = 3.4028234663852886e38
 CALLS_BEFORE_THROWING = 100
@@ -446,7 +448,7 @@ class TestService(Values):
         return self._counts[key] // divisor
 
     def counter_struct(self, caller: Caller, id: str = "") -> TestStruct:
-        return DEFAULT_STRUCT._replace(int_field=self.counter(caller, id))
+        return TestStruct(self.counter(caller, id), id, TestEnum.VALUE_A, [])
 
     def throw_invalid_operation_exception(self) -> int:
         raise InvalidOperationError("Invalid operation")
@@ -476,6 +478,9 @@ class TestService(Values):
 
     def throw_custom_exception_later(self) -> int:
         return self.throw_custom_exception() if self._is_time("custom") else 0
+
+    def dump_expression_tree(self, expression: Expression) -> str:
+        return dotnet_tree(expression)
 
     def on_timer(self, milliseconds: UInt32, repeats: UInt32 = 1) -> Event:
         start, fired = time.monotonic(), 0

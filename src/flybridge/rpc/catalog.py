@@ -8,6 +8,7 @@ from typing import Any
 from krpc.schema import KRPC_pb2 as schema
 
 from flybridge.core.errors import InputError, InvalidOperationError, NotModelledError
+from flybridge.rpc.caller import Caller
 from flybridge.rpc.declarations import Procedure, ServiceDeclaration, TypeDeclaration
 from flybridge.rpc.decoding import Decoders
 from flybridge.rpc.describe import describe
@@ -16,6 +17,12 @@ from flybridge.rpc.endpoint import Dialect, Endpoint, Game
 from flybridge.rpc.errors import CallError
 from flybridge.rpc.limits import Limits
 from flybridge.rpc.objects import ObjectTable
+
+
+def catalog_of(caller: Caller) -> Catalog:
+    """The catalog of the server to which `caller` is connected."""
+    catalog: Catalog = caller.services["KRPC"].catalog
+    return catalog
 
 
 class Catalog:
@@ -28,6 +35,8 @@ class Catalog:
             Dialect(Encoders(objects, old), Decoders(objects, limits, old), old)
             for old in (False, True)
         )
+        self.objects = objects
+        self.limits = limits
         self._game = game
         self._absent = absent
         self._withdrawn: dict[str, str] = {}

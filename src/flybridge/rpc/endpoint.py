@@ -114,13 +114,13 @@ class Endpoint:
         values = self.decode(arguments)
         for position, value in enumerate(values):
             if value is MISSING or value is None:
-                values[position] = self.absent(self._parameters[position], value)
+                values[position] = self.complete(self._parameters[position], value)
         return values
 
-    def absent(self, parameter: Parameter, value: Any) -> Any:
-        """What stands for an argument that is `MISSING` or null."""
-        if value is None and parameter.type.nullable:
-            return None
+    def complete(self, parameter: Parameter, value: Any) -> Any:
+        """A decoded argument, or what stands for one that is `MISSING` or null."""
+        if value is not MISSING and (value is not None or parameter.type.nullable):
+            return value
         # Old clients were told that an empty default is null, and may send it back as such.
         if parameter.has_default and (value is MISSING or self._old):
             default = parameter.default

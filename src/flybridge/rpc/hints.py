@@ -47,7 +47,6 @@ _COLLECTIONS = types.MappingProxyType(
         abc.Mapping: Code.DICTIONARY,
     }
 )
-_KEY_CODES = frozenset({Code.SINT32, Code.SINT64, Code.UINT32, Code.UINT64, Code.BOOL, Code.STRING})
 _TYPE_CHECKING_BLOCK = re.compile(r"^if (?:typing\.)?TYPE_CHECKING:.*\n((?:[ \t].*\n|\n)+)", re.M)
 
 
@@ -140,7 +139,7 @@ class Hints:
         items = tuple(self.wire_type(argument, namespace) for argument in arguments)
         if any(item.code in (Code.NONE, Code.EVENT) for item in items):
             raise HintError("a collection cannot hold None alone, or events")
-        if code is Code.DICTIONARY and (items[0].code not in _KEY_CODES or items[0].nullable):
+        if code is Code.DICTIONARY and (items[0].code not in wire.KEY_CODES or items[0].nullable):
             raise HintError(f"a dictionary's key is an integer, bool or string, not {items[0]}")
         return WireType(code, items)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from krpc.schema import KRPC_pb2 as schema
@@ -20,7 +21,11 @@ from flybridge.rpc.declare import (
     struct,
 )
 from flybridge.rpc.errors import KRPC_EXCEPTIONS
-from flybridge.rpc.streams import CallStream, WaitingStream
+from flybridge.rpc.event import Event
+from flybridge.rpc.functions.expression import Expression
+from flybridge.rpc.functions.service import ExpressionMembers, Functions
+from flybridge.rpc.functions.types import Type
+from flybridge.rpc.streams import CallStream, FunctionStream, WaitingStream
 from flybridge.rpc.wire_types import Code
 
 if TYPE_CHECKING:
@@ -37,12 +42,14 @@ class ClientInfo(NamedTuple):
 
 
 # The members stand in kRPC's order, which gives them kRPC's numeric ids.
-@service(id=1, acronyms=("ID", "VAB", "SPH"), types=KRPC_EXCEPTIONS)
+@service(id=1, acronyms=("ID", "VAB", "SPH"), types=(ExpressionMembers, Type, *KRPC_EXCEPTIONS))
 class KRPC:
     """The server itself: streams, events, functions, tick holds and the game's scene."""
 
     def __init__(self, server: Server) -> None:
+        self.catalog = server.catalog
         self._server = server
+        self._functions = Functions()
 
     def get_client_id(self, caller: Caller) -> bytes:
         """This client's identifier."""
@@ -77,6 +84,25 @@ class KRPC:
         """End a stream. Nothing happens if it has ended already."""
         if stream := self._server.find_stream(caller, id):
             self._server.sessions[caller].streams.remove(stream)
+
+    def add_function_stream(self, function: Expression, caller: Caller) -> schema.Stream:
+        """Evaluate a function on every update, and send its value whenever that changes."""
+        stream = FunctionStream(self._functions.stream(function, caller))
+        return self._server.add_stream(caller, stream, start=not caller.old)
+
+    def compile_function(self, function: Expression) -> None:
+        """Check a function now, so that its first run need not."""
+        self._functions.compile(function)
+
+    def run_function(
+        self, caller: Caller, function: Expression, arguments: Sequence[bytes | None] = ()
+    ) -> bytes | None:
+        """Run a function once, within this tick. Its arguments and its value travel encoded."""
+        return self._functions.run(function, arguments, caller)
+
+    def add_event(self, function: Expression, caller: Caller) -> Event:
+        """An event that fires on every update at which the function is true."""
+        return Event(self._functions.condition(function, caller))
 
     def hold_tick(self, caller: Caller) -> Waiting[None]:
         """Keep the game on this tick, so that the calls that follow all see and act on it.
@@ -162,7 +188,10 @@ class KRPC:
         if returns in (Code.EVENT, Code.STREAM):
             what = "an event" if returns is Code.EVENT else "a stream"
             raise InvalidOperationError(f"{endpoint.name} returns {what}, and cannot be streamed.")
-        if endpoint.service == "KRPC" and returns is Code.NONE:
-            raise InvalidOperationError(f"{endpoint.name} has no value, and cannot be streamed.")
+        builds_or_acts = returns in (Code.NONE, Code.CLASS) or endpoint.name == "KRPC.RunFunction"
+        if endpoint.service == "KRPC" and builds_or_acts:
+            raise InvalidOperationError(
+                f"{endpoint.name} acts on the server and cannot be streamed."
+            )
         kind = WaitingStream if endpoint.waits else CallStream
         return kind(endpoint, caller, endpoint.bind(call.arguments))

@@ -33,6 +33,9 @@ class Code(IntEnum):
     LIST = 301
     SET = 302
     DICTIONARY = 303
+    # These two exist only inside server-side functions.
+    SEQUENCE = -1  # evaluated lazily
+    FUNCTION = -2  # its items are the parameters, then the result
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +94,7 @@ INTEGER_RANGES = MappingProxyType(
         Code.UINT64: (0, 2**64 - 1),
     }
 )
+KEY_CODES = frozenset({*INTEGER_RANGES, Code.BOOL, Code.STRING})
 MESSAGE_CODES = frozenset(
     {Code.EVENT, Code.PROCEDURE_CALL, Code.STREAM, Code.STATUS, Code.SERVICES}
 )
