@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from typing import TypeAlias
 
+from flybridge.core.curves import hermite
 from flybridge.core.geometry import Vec3
 from flybridge.core.jit import compiled
-from flybridge.core.records import Floats
 from flybridge.sim.space.planet import Planet
 
 # Pressure [Pa], density [kg/m³], temperature [K] and speed of sound [m/s].
@@ -16,26 +16,6 @@ Air: TypeAlias = tuple[float, float, float, float]
 SPACE_TEMPERATURE = 4.0  # [K]
 WARMEST_HOUR = math.radians(45.0)  # east of the point under the Sun: mid-afternoon
 PRESSURE, TEMPERATURE, SUN_MULT, LATITUDE_BIAS, LATITUDE_SUN_MULT = range(5)
-
-
-@compiled
-def hermite(keys: Floats, first: int, end: int, x: float) -> float:
-    """The game's curve whose keys are the rows from `first` up to `end`."""
-    low, high = first, end - 1
-    if not x > keys[low, 0]:
-        return float(keys[low, 1])
-    if x >= keys[high, 0]:
-        return float(keys[high, 1])
-    while high - low > 1:
-        middle = (low + high) >> 1
-        if x < keys[middle, 0]:
-            high = middle
-        else:
-            low = middle
-    width = keys[high, 0] - keys[low, 0]
-    t = (x - keys[low, 0]) / width
-    bend = t * (1.0 - t) * width * ((1.0 - t) * keys[low, 3] - t * keys[high, 2])
-    return float(keys[low, 1] + t * t * (3.0 - 2.0 * t) * (keys[high, 1] - keys[low, 1]) + bend)
 
 
 @compiled

@@ -7,7 +7,7 @@ import math
 from flybridge.core.geometry import Vec3
 from flybridge.core.jit import compiled
 from flybridge.core.records import Rows
-from flybridge.core.vec import add_scaled, cross, norm, sub, unit
+from flybridge.core.vec import add_scaled, cross, dot, norm, sub, unit
 from flybridge.ksp.bodies import Body, launch_sites
 from flybridge.sim.space.planet import Planet, Terrace, east_of, latitude_longitude, up_at
 
@@ -21,6 +21,8 @@ SEA_RADIUS = 200_000.0  # [m]
 SEA_SHELF = 10_000.0  # [m]
 SEA_DEPTH = 500.0  # [m]
 SLOPE_BASE = 0.05  # [m] over which a slope is measured
+RAY_PRECISION = 1e-4  # [m]
+MAX_RAY_STEPS = 5_000  # enough for a ray that comes down at 0.3°
 
 
 def terraces_of(body: Body, mapped: bool) -> Rows[Terrace]:
@@ -102,3 +104,22 @@ def terrain_is_real(planet: Planet, up_fixed: Vec3) -> bool:
         and planet.figures.radius * norm(sub(up_fixed, terrace.centre_fixed)) < terrace.level_radius
         for terrace in planet.terraces
     )
+
+
+def ground_distance(planet: Planet, start_fixed: Vec3, along_fixed: Vec3) -> float:
+    """[m] that a ray goes before it meets the ground; infinite if it never does.
+
+    The ray advances by half its clearance, so it passes through no slope gentler than 60°.
+    """
+    figures = planet.figures
+    distance = 0.0
+    for _ in range(MAX_RAY_STEPS if figures.has_terrain else 0):
+        point = add_scaled(start_fixed, along_fixed, distance)
+        altitude = norm(point) - figures.radius
+        if altitude > figures.highest_ground and dot(point, along_fixed) >= 0.0:
+            break
+        clearance = altitude - terrain_altitude(planet, unit(point))
+        if clearance < RAY_PRECISION:
+            return distance
+        distance += 0.5 * clearance
+    return math.inf
