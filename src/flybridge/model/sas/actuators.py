@@ -93,13 +93,14 @@ def family_torque(actuators: Actuators, kind: int, command: Vec3) -> Vec3:
 
 
 @compiled
+def past_dead_zone(inputs: Vec3, dead_zone: float) -> Vec3:
+    x, y, z = inputs
+    return (x * (abs(x) >= dead_zone), y * (abs(y) >= dead_zone), z * (abs(z) >= dead_zone))
+
+
+@compiled
 def _jet_level(jet: Jet, command: Vec3) -> float:
-    x, y, z = times(command, jet.enabled_axes)
-    asked = (
-        -x if abs(x) >= jet.dead_zone else 0.0,
-        -y if abs(y) >= jet.dead_zone else 0.0,
-        -z if abs(z) >= jet.dead_zone else 0.0,
-    )
+    asked = scale(past_dead_zone(times(command, jet.enabled_axes), jet.dead_zone), -1.0)
     # The game takes the lever's direction across the axis asked for, and ignores its length.
     swing = cross(asked, jet.lever)
     level = jet.translation_level

@@ -25,6 +25,9 @@ def _attitude(nose: Vec3, roof: Vec3, roll: float) -> Quat:
     return vec.compose(level, vec.quat_about(Y_AXIS, -roll))
 
 
+_LEVEL = _attitude(Y_AXIS, X_AXIS, 0.0)
+
+
 def roll_of(frame_from_body: Quat, roof: Vec3) -> float:
     """[rad] Right side down from the attitude whose roof is toward `roof`."""
     x, _, z = vec.unrotate(frame_from_body, roof)
@@ -37,7 +40,7 @@ class Target:
     heading: float = 0.0  # [rad]
     roll: float = math.nan  # [rad]; NaN leaves it free
     up: Vec3 = X_AXIS
-    frame_from_target: Quat = _attitude(Y_AXIS, X_AXIS, 0.0)
+    frame_from_target: Quat = _LEVEL
     by_angles: bool = True  # so the heading means something even at the vertical
 
     @property

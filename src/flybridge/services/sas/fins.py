@@ -1,4 +1,4 @@
-"""Control surfaces as vanes. Their torque comes from the airflow, so its sign is right in reverse."""
+"""Control surfaces as vanes. Their torque comes from the airflow, so it holds in reverse."""
 
 from __future__ import annotations
 
@@ -42,14 +42,12 @@ def gather_fins(blocks: Blocks, actuators: Actuators) -> None:
         row += 1
         vane.mix = times(_mix(surface, blocks.state.com_body), surface.enabled_axes)
         rest = surface.deploy_angle if surface.deployed else 0.0
-        throw, stop = surface.range * surface.limiter, OVERTRAVEL * abs(surface.range)
-        neutral = _torque(blocks, surface, clamp(rest, -stop, stop))
-        vane.full_back = sub(_torque(blocks, surface, clamp(rest - throw, -stop, stop)), neutral)
-        vane.half_back = sub(
-            _torque(blocks, surface, clamp(rest - throw / 2, -stop, stop)), neutral
-        )
-        vane.half = sub(_torque(blocks, surface, clamp(rest + throw / 2, -stop, stop)), neutral)
-        vane.full = sub(_torque(blocks, surface, clamp(rest + throw, -stop, stop)), neutral)
+        throw = surface.range * surface.limiter
+        neutral = _torque(blocks, surface, _stopped(surface, rest))
+        vane.full_back = sub(_torque(blocks, surface, _stopped(surface, rest - throw)), neutral)
+        vane.half_back = sub(_torque(blocks, surface, _stopped(surface, rest - throw / 2)), neutral)
+        vane.half = sub(_torque(blocks, surface, _stopped(surface, rest + throw / 2)), neutral)
+        vane.full = sub(_torque(blocks, surface, _stopped(surface, rest + throw)), neutral)
         reached = add(reached, sub(_torque(blocks, surface, surface.deflection), neutral))
 
         share = norm(sub(vane.full, vane.full_back))
@@ -61,6 +59,13 @@ def gather_fins(blocks: Blocks, actuators: Actuators) -> None:
             travel_time += share * abs(throw) / max(surface.speed, 1e-3)
     family.end, family.reached = row, reached
     family.follow, family.travel_time = 1.0 / (1.0 + steps_late / weight), travel_time / weight
+
+
+@compiled
+def _stopped(surface: Surface, target: float) -> float:
+    if surface.airbrake:
+        return clamp(target, min(0.0, surface.deploy_angle), max(0.0, surface.deploy_angle))
+    return clamp(target, -OVERTRAVEL * abs(surface.range), OVERTRAVEL * abs(surface.range))
 
 
 @compiled

@@ -18,7 +18,7 @@ from flybridge.core.vec import (
     times,
 )
 from flybridge.host.blocks import Blocks
-from flybridge.host.effectors import Engine, Rcs
+from flybridge.host.effectors import Engine, Rcs, WheelMode
 from flybridge.host.port import Delays
 from flybridge.model.gimbal import turn_column
 from flybridge.model.sas.actuators import (
@@ -29,12 +29,14 @@ from flybridge.model.sas.actuators import (
     Actuators,
     Vane,
     new_actuators,
+    past_dead_zone,
     survey,
 )
 from flybridge.services.sas.fins import gather_fins
 
 # A pivot nearer to the long axis than this gives no roll [m].
 ROLL_OFFSET = 0.1
+_SAS_ONLY, _PILOT_ONLY = int(WheelMode.SAS_ONLY), int(WheelMode.PILOT_ONLY)
 
 
 class Lit(Record):
@@ -74,8 +76,9 @@ def gather(blocks: Blocks, gathered: Gathered) -> None:
 @compiled
 def _gather_wheels(blocks: Blocks, actuators: Actuators) -> None:
     total, weight, follow = ZERO, 1e-30, 1e-30
+    deaf = _PILOT_ONLY if blocks.switches.sas else _SAS_ONLY
     for wheel in blocks.wheels:
-        if wheel.ready:
+        if wheel.ready and wheel.mode != deaf:
             total = add_scaled(total, wheel.max_torque, wheel.limiter)
             share = wheel.limiter * norm(wheel.max_torque)
             weight += share
@@ -119,7 +122,7 @@ def _gather_gimbals(blocks: Blocks, gathered: Gathered) -> None:
             ):
                 vane = gathered.actuators.vanes[row]
                 row += 1
-                vane.mix = times(_gimbal_mix(pivot.position_body, com, axis), gimbal.enabled_axes)
+                vane.mix = times(_gimbal_mix(sub(lever, offset), axis), gimbal.enabled_axes)
                 sideways, slope = turn_column(axis, lever, offset, force)
                 bend = cross(sub(lever, offset), cross(axis, sideways))
                 _fill_swing(vane, slope, bend, -back * gimbal.limiter, forth * gimbal.limiter)
@@ -161,8 +164,8 @@ def _requested(engine: Engine, main_throttle: float) -> float:
 
 
 @compiled
-def _gimbal_mix(pivot: Vec3, com: Vec3, axis: Vec3) -> Vec3:
-    behind = -1.0 if pivot[1] > com[1] else 1.0
+def _gimbal_mix(pivot: Vec3, axis: Vec3) -> Vec3:
+    behind = -1.0 if pivot[1] > 0.0 else 1.0
     roll = 0.0
     if abs(pivot[0]) > ROLL_OFFSET:
         roll += math.copysign(1.0, pivot[0]) * axis[0]
@@ -198,7 +201,8 @@ def _gather_jets(blocks: Blocks, actuators: Actuators) -> None:
         jet.push = scale(nozzle.exhaust_body, -1.0)
         jet.torque = scale(cross(jet.lever, jet.push), module.nozzle_thrust)
         jet.enabled_axes, jet.dead_zone = module.enabled_axes, module.dead_zone
-        x, y, z = times(blocks.controls.translation, module.enabled_translation)
+        translation = times(blocks.controls.translation, module.enabled_translation)
+        x, y, z = past_dead_zone(translation, module.dead_zone)
         jet.translation_level = max(0.0, dot(jet.push, (x, y, -z)))
         jet.full_from = module.full_thrust_min if module.full_thrust else 1.0
         jet.precision = (

@@ -1,4 +1,4 @@
-"""The link of the chain: for each vessel, the AutoPilot if it is engaged, or else SAS if it is on."""
+"""The link of the chain: each vessel's AutoPilot if it is engaged, or else its SAS if on."""
 
 from __future__ import annotations
 
