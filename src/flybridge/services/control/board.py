@@ -21,12 +21,14 @@ class FrameStatus(Record):
 class ThrottleHold(Record):
     leased: bool
     throttle: float  # 0..1
+    frame_tick: int  # the pump tick at which a command frame last named it
 
 
 class GimbalHold(Record):
     leased: bool
     target_x: float  # [rad] within the limits
     target_y: float
+    frame_tick: int
 
 
 class Holds(Bundle):

@@ -1,0 +1,203 @@
+"""One vessel's attitude loop, from its arming to its end."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import dataclass
+
+from flybridge.core.errors import FlybridgeError
+from flybridge.core.geometry import IDENTITY
+from flybridge.core.lease import new_token
+from flybridge.core.recorder import Recorder
+from flybridge.core.wire.control_attitude import FRAME
+from flybridge.core.wire.control_bits import DelayMode, Motif, Option, Write
+from flybridge.host.blocks import Blocks
+from flybridge.host.port import Delays as DeclaredDelays
+from flybridge.model import delay
+from flybridge.model.channels import Channels, Facts, Terms
+from flybridge.model.flip_assist import ThrottleMotif
+from flybridge.model.reference_ring import DIRECTION, THROTTLE, Sample
+from flybridge.model.signals import DAMP_ROLL
+from flybridge.services.control.board import Holds
+from flybridge.services.control.compiling import compile_for
+from flybridge.services.control.frame import COST_FIELD, frame_length
+from flybridge.services.control.loop import (
+    GimbalTrace,
+    Loop,
+    Reference,
+    Setup,
+    Standing,
+    Survey,
+    Tally,
+    law_for,
+)
+from flybridge.services.control.main_throttle import MainThrottle
+from flybridge.services.control.ring import ReferenceRing
+from flybridge.services.control.step import step
+from flybridge.services.control.tenure import Tenure
+from flybridge.services.handles import FrameHandle
+
+Ticks = tuple[int, int, int]  # attitude, pump, master
+
+_WARP = Motif.WARP.value
+_FRAME_CONVERSION = Motif.FRAME_CONVERSION.value
+
+
+@dataclass(slots=True)
+class History:
+    """What a new arming of the same vessel takes over."""
+
+    tally: Tally
+    recorder: Recorder
+    blocks: Blocks | None = None  # those that `tally.generation` counts
+    references: int = 0
+    failures: int = 0
+    cost_last_us: float = 0.0
+    cost_max_us: float = 0.0
+
+    @staticmethod
+    def of(persistent_id: int) -> History:
+        return History(Tally.new(persistent_id=persistent_id), Recorder(FRAME))
+
+
+class Arming:
+    def __init__(self, history: History, tenure: Tenure, terms: Terms, inactive: int) -> None:
+        self.token = new_token()
+        self.persistent_id = history.tally.persistent_id
+        self.history = history
+        self.tenure = tenure
+        self.armed = terms.armed
+        self.inactive_options = inactive
+        self.standing = Standing(
+            terms=terms,
+            setup=Setup.new(),
+            reference=Reference.new(),
+            previewed=Sample.new(),
+            facts=Facts.new(),
+            survey=Survey.new(),
+            channels=Channels.new(),
+            delays=delay.new_delays(),
+            tally=history.tally,
+        )
+        self.frame: FrameHandle | None = None  # of the reference
+        self.loop: Loop | None = None
+        self.loaded = False
+        self.throttle: MainThrottle | None = None
+        self.ring: ReferenceRing | None = None
+
+    def set_options(self, options: int) -> None:
+        """An option that is cleared takes with it what it stored."""
+        standing = self.standing
+        standing.terms.options = options
+        standing.terms.write_mask &= allowed_write_mask(options)
+        if not options & Option.ROLL_TARGET:
+            standing.reference.roll_mode = DAMP_ROLL
+        self.throttle = self.throttle or MainThrottle() if options & Option.MAIN_THROTTLE else None
+        if options & Option.REFERENCE_RING:
+            self.ring = self.ring or ReferenceRing(standing.previewed)
+        elif self.ring is not None:
+            self.ring.close()
+            self.ring = None
+
+    def set_delays(self, mode: DelayMode, declared: DeclaredDelays) -> None:
+        """Asking again for the same mode keeps what has been measured."""
+        if mode == self.standing.setup.delay_mode:
+            return
+        self.standing.setup.delay_mode = mode
+        delays = self.standing.delays
+        delays.told[:] = delays.scores[:] = 0.0
+        steps = {
+            delay.GIMBALS: declared.gimbal,
+            delay.WHEELS: declared.wheel,
+            delay.RCS: declared.rcs,
+        }
+        for index, count in steps.items():
+            family = delays.families[index]
+            family.steps = 0 if mode is DelayMode.OFF else min(count, delay.MAX_DELAY)
+            family.measured, family.known_steps = False, 0
+
+    def compile(self, blocks: Blocks, holds: Holds) -> None:
+        """Have the kernels ready. The time that this takes is not charged to the lease."""
+        loop = self.loop or self._loop_over(blocks, holds)
+        built = compile_for(step, loop, IDENTITY, 0, False, (0, 0, 0), 0.0)
+        built |= self.throttle is not None and self.throttle.compile(loop)
+        built |= self.ring is not None and self.ring.compile()
+        if built:
+            self.tenure.renew()
+
+    def fit(self, blocks: Blocks, holds: Holds) -> Loop:
+        """Lay the loop over the blocks of a topology that is new to it."""
+        self.let_go()
+        old, history = self.loop, self.history
+        self.loop = self._loop_over(blocks, holds)
+        if old is not None:
+            self.loop.law.worked.hedge = old.law.worked.hedge
+        if history.blocks is not blocks:
+            history.blocks = blocks
+            history.tally.generation += 1
+        return self.loop
+
+    def step(self, loop: Loop, motifs: int, available: bool, ticks: Ticks, fixed: float) -> bool:
+        """Run one step, and say whether the loop holds the gimbals."""
+        started = time.perf_counter()
+        rotation = IDENTITY
+        if self.frame is not None:
+            try:
+                rotation = self.frame.world_from_frame()
+            except FlybridgeError:
+                motifs |= _FRAME_CONVERSION
+        if self.ring is not None:
+            self.ring.serve(loop.blocks.state.ut)
+        slot, holding = step(loop, rotation, motifs, available, ticks, fixed)
+        if self.throttle is not None:
+            self.throttle.step(loop, self.armed and not motifs & _WARP, ticks[0])
+        if self.ring is not None:
+            self.ring.used = self._ring_channels_used(loop)
+        history, cost = self.history, 1e6 * (time.perf_counter() - started)
+        loop.ring.frames[slot, COST_FIELD] = history.cost_last_us = cost
+        if cost > history.cost_max_us:
+            history.cost_max_us = cost
+        return holding
+
+    def sit_out(self, motif: Motif) -> None:
+        """A step on which the loop could not run."""
+        self.let_go()
+        self.standing.channels.motifs = motif
+        if self.throttle is not None:
+            self.throttle.wrote = False
+
+    def let_go(self) -> None:
+        """Stop writing. The gimbals go on from where they are, under the game's own law."""
+        channels = self.standing.channels
+        if channels.gimbals_held and self.loop is not None:
+            self.loop.holds.gimbals["leased"][:] = False
+        channels.gimbals_held = channels.pitch_yaw = channels.roll = False
+        channels.written_axes = 0
+
+    def _ring_channels_used(self, loop: Loop) -> int:
+        pointed = loop.law.target.valid and not math.isnan(self.standing.previewed.direction[0])
+        throttled = self.throttle is not None and self.throttle.motif == ThrottleMotif.RING
+        return DIRECTION * pointed + THROTTLE * throttled
+
+    def _loop_over(self, blocks: Blocks, holds: Holds) -> Loop:
+        law, recorder = law_for(blocks), self.history.recorder
+        recorder.reserve(frame_length(len(law.columns)))
+        traces = GimbalTrace.rows(2 * len(blocks.gimbals))
+        return Loop(
+            standing=self.standing,
+            blocks=blocks,
+            holds=holds,
+            law=law,
+            traces=traces,
+            ring=recorder.ring,
+        )
+
+
+def allowed_write_mask(options: int) -> int:
+    mask = Write.ROLL | Write.PITCH_YAW
+    if options & Option.COAST_WRITE:
+        mask |= Write.SURFACES_OUT | Write.HOLD_REFERENCE
+    if options & Option.BOOSTBACK_WRITE:
+        mask |= Write.GIMBALS_LEAD
+    return mask

@@ -1,0 +1,213 @@
+"""Every armed vessel's loop: its place in the step, its token, and its right to the actuators."""
+
+from __future__ import annotations
+
+from flybridge.core.clock import STEP
+from flybridge.core.errors import Code, InvalidOperationError
+from flybridge.core.lease import Lease, TokenMemory
+from flybridge.core.wire.control_bits import Motif, Write
+from flybridge.host.port import HostVessel
+from flybridge.model.channels import Terms
+from flybridge.runtime.plugin import Context, Hook, Link, Phase
+from flybridge.services.control.arming import Arming, History, Ticks
+from flybridge.services.control.pump import Pump
+from flybridge.services.control.tenure import Tenure
+
+ATTITUDE_TICK = "attitude.tick"
+DEFAULT_MOST_ARMED = 2
+WHILE_INACTIVE = 1  # the inactive option that lets pitch/yaw write on a vessel that is not active
+
+_AUTHORITY_SECONDS = 1.0
+_REMEMBERED_TOKENS = 16
+_WARP = Motif.WARP.value
+_OUT_OF_ORDER = Motif.FLY_BY_WIRE_ORDER.value
+
+
+class Armings:
+    def __init__(self, context: Context, pump: Pump) -> None:
+        self.by_vessel: dict[int, Arming] = {}
+        self.tick = context.clock.counter(ATTITUDE_TICK)
+        self.inactive: dict[int, Lease] = {}  # authorities on vessels that are not the active one
+        self._context = context
+        self._host, self._clock = context.host, context.clock
+        self._pump = pump
+        self._most = int(context.settings.get("max_armed_vessels", DEFAULT_MOST_ARMED))
+        self._tokens = TokenMemory(_REMEMBERED_TOKENS)
+        self._in_charge: Arming | None = None  # it holds the pump's authority
+        self._cuts: dict[int, float] = {}  # the client's throttle, by vessel, while it is overruled
+        self._chain: list[Hook] | None = None
+        self._order_motif = 0
+
+    @property
+    def order_verified(self) -> bool:
+        return not self._order_motif
+
+    def arm(self, persistent_id: int, tenure: Tenure, terms: Terms, inactive: int) -> Arming:
+        self.expire()
+        old = self.by_vessel.get(persistent_id)
+        if terms.armed and terms.axes & Write.PITCH_YAW:
+            self._check_actuators_free(persistent_id, old, inactive)
+        if old is None and len(self.by_vessel) >= self._most:
+            message = f"{self._most} vessels are armed; release one, or raise max_armed_vessels"
+            raise InvalidOperationError(message, Code.BUSY)
+        if old is not None:
+            self.disarm(old, "the vessel was armed again")
+        history = History.of(persistent_id) if old is None else old.history
+        arming = self.by_vessel[persistent_id] = Arming(history, tenure, terms, inactive)
+        self._cuts.pop(persistent_id, None)
+        self._survey_chain()
+        self.compile(arming)
+        return arming
+
+    def compile(self, arming: Arming) -> None:
+        """Any vessel's blocks will do, since all have the same type."""
+        vessel = next((each for each in self._host.vessels if each.loaded), None)
+        if vessel is not None:
+            arming.compile(vessel.blocks, self._pump.board.holds(vessel))
+
+    def find(self, token: str) -> Arming | None:
+        self.expire()
+        for arming in self.by_vessel.values():
+            if arming.token == token:
+                return arming
+        return None
+
+    def of_token(self, token: str) -> Arming:
+        """The token check."""
+        arming = self.find(token)
+        if arming is None:
+            raise self._tokens.refusal(token)
+        return arming
+
+    def of_vessel(self, persistent_id: int) -> Arming | None:
+        self.expire()
+        return self.by_vessel.get(persistent_id)
+
+    def expire(self) -> None:
+        for arming in tuple(self.by_vessel.values()):
+            if arming.tenure.over:
+                arming.tenure.note_end(arming.token, self._tokens)
+                self.disarm(arming, None)
+                if arming.throttle is not None and arming.throttle.wrote:
+                    # Whatever the client set before the order took over is long out of date.
+                    self._cuts[arming.persistent_id] = arming.throttle.client_throttle
+
+    def disarm(self, arming: Arming, reason: str | None) -> None:
+        if reason is not None:
+            self._tokens.revoked(arming.token, reason)
+        arming.let_go()
+        self._hand_back(arming)
+        self.inactive.pop(arming.persistent_id, None)
+        del self.by_vessel[arming.persistent_id]
+
+    def clear(self, reason: str) -> None:
+        for arming in tuple(self.by_vessel.values()):
+            self.disarm(arming, reason)
+        self._cuts.clear()
+
+    def step(self) -> None:
+        """The loop's link in the fly-by-wire chain."""
+        if self.by_vessel:
+            self.expire()
+        if self._cuts:
+            self._keep_engines_cut()
+        if not self.by_vessel:
+            return
+        clock = self._clock
+        if self._chain is not self._context.runtime.plugins.hooks[Phase.CONTROL]:
+            self._survey_chain()
+        ticks = (clock.count(self.tick), self._pump.tick.value, clock.tick)
+        motifs = _WARP if clock.warp_rate != 1.0 or abs(clock.dt - STEP) > 1e-5 else 0
+        for arming in self.by_vessel.values():
+            vessel = self._host.find(arming.persistent_id)
+            arming.loaded = vessel is not None and vessel.loaded and not vessel.packed
+            if vessel is None or not arming.loaded:
+                self._sit_out(arming, Motif.UNLOADED)
+                continue
+            try:
+                self._step(arming, vessel, motifs, ticks)
+            except Exception as error:  # one vessel's trouble must not end another's loop
+                if not arming.history.failures:
+                    self._context.log.error("the attitude loop of %s raised %r", vessel.name, error)
+                arming.history.failures += 1
+                self._sit_out(arming, Motif.EXCEPTION)
+
+    def _step(self, arming: Arming, vessel: HostVessel, motifs: int, ticks: Ticks) -> None:
+        pump, loop = self._pump, arming.loop
+        if loop is None or loop.blocks is not vessel.blocks:
+            loop = arming.fit(vessel.blocks, pump.board.holds(vessel))
+            motifs |= Motif.TOPOLOGY_CHANGED.value
+        if not arming.armed:
+            arming.step(loop, motifs, False, ticks, self._clock.fixed_time)
+            return
+        active = vessel is self._host.active
+        available = self._may_take_active(arming) if active else arming.inactive_options != 0
+        motifs |= self._order_motif
+        holding = arming.step(loop, motifs, available, ticks, self._clock.fixed_time)
+        if holding and active:
+            self._take_active(arming)
+        else:
+            self._hand_back(arming)
+        if holding and not active:
+            self.inactive[arming.persistent_id] = Lease(self._clock, _AUTHORITY_SECONDS)
+        elif (lease := self.inactive.get(arming.persistent_id)) and (active or lease.expired):
+            del self.inactive[arming.persistent_id]
+
+    def _may_take_active(self, arming: Arming) -> bool:
+        if self._has_active(arming):
+            return True
+        self._pump.refresh()
+        return self._pump.owner is None and not self._pump.leases
+
+    def _has_active(self, arming: Arming) -> bool:
+        owner = self._pump.owner
+        return self._in_charge is arming and owner is not None and not owner.is_client
+
+    def _take_active(self, arming: Arming) -> None:
+        if self._pump.owner is None:
+            tenure = Tenure(self._clock, _AUTHORITY_SECONDS, None)
+            self._pump.acquire(f"AttitudeV1:{arming.persistent_id}", tenure)
+            self._in_charge = arming
+        else:
+            self._pump.owner.tenure.renew()
+
+    def _hand_back(self, arming: Arming) -> None:
+        if self._has_active(arming):
+            self._in_charge = None
+            self._pump.release(None)
+
+    def _sit_out(self, arming: Arming, motif: Motif) -> None:
+        arming.sit_out(motif)
+        self._hand_back(arming)
+        self.inactive.pop(arming.persistent_id, None)
+
+    def _check_actuators_free(self, persistent_id: int, old: Arming | None, inactive: int) -> None:
+        pump, vessel = self._pump, self._host.find(persistent_id)
+        pump.refresh()
+        flying = vessel is not None and vessel.loaded and not vessel.packed
+        if inactive & WHILE_INACTIVE and flying and vessel is not self._host.active:
+            return
+        if old is None or not self._has_active(old):
+            pump.check_unowned()
+        if pump.leases:
+            message = "single leases hold some of the actuators; call release_all first"
+            raise InvalidOperationError(message, Code.BUSY)
+
+    def _keep_engines_cut(self) -> None:
+        for persistent_id, stale in tuple(self._cuts.items()):
+            vessel = self._host.find(persistent_id)
+            if vessel is None or not vessel.loaded or vessel.blocks.controls.throttle != stale:
+                del self._cuts[persistent_id]
+            else:
+                vessel.blocks.controls.throttle = 0.0
+
+    def _survey_chain(self) -> None:
+        """Find the loop's link and the AutoPilot's. The list is a new one when a plugin stops."""
+        chain = self._chain = self._context.runtime.plugins.hooks[Phase.CONTROL]
+        own = [hook.plugin for hook in chain].index(self._context.name)
+        autopilot = next((at for at, hook in enumerate(chain) if hook.order == Link.AUTOPILOT), -1)
+        self._order_motif = 0 if 0 <= autopilot < own else _OUT_OF_ORDER
+        for arming in self.by_vessel.values():
+            if arming.armed:
+                setup = arming.standing.setup
+                setup.own_link, setup.autopilot_link, setup.links = own, autopilot, len(chain)

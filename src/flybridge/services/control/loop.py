@@ -1,0 +1,120 @@
+"""The memory of one vessel's attitude loop, as its kernel sees it."""
+
+from __future__ import annotations
+
+import math
+
+from flybridge.core.geometry import Vec3
+from flybridge.core.recorder import Ring
+from flybridge.core.records import Bundle, Record, Rows
+from flybridge.host.blocks import Blocks
+from flybridge.model.allocation import CONTROL, CONTROL_PRIORITY, GIMBAL, GIMBAL_PRIORITY
+from flybridge.model.channels import Channels, Facts, Terms
+from flybridge.model.delay import Delays
+from flybridge.model.law import Law, new_law
+from flybridge.model.reference_ring import Sample
+from flybridge.model.signals import DEFAULT_RATE_LIMIT
+from flybridge.services.control.board import Holds
+
+
+class Reference(Record):
+    """The client's last reference. Its vectors are in the client's frame."""
+
+    sequence: int  # 0 until there is one
+    direction: Vec3
+    up: Vec3
+    roll_mode: int
+    rate_ahead: Vec3  # [rad/s]
+    stamp: float = math.nan  # [s]
+    valid_until: float  # [s]
+    rate_limit: float = DEFAULT_RATE_LIMIT  # [rad/s]
+    axis_rate_limits: Vec3 = (DEFAULT_RATE_LIMIT,) * 3
+    consumed_sequence: int  # the last that the law used
+
+
+class Setup(Record):
+    """Settings that the model does not need to know."""
+
+    delay_mode: int  # a DelayMode
+    own_link: int = -1  # places in the fly-by-wire chain
+    autopilot_link: int = -1
+    links: int
+
+
+class Survey(Record):
+    """What this step's look at the vessel found, beside the law's inputs."""
+
+    capabilities: int
+    rcs_authority: Vec3  # [N m]
+    wheel_authority: Vec3  # [N m]
+    rcs_told: Vec3  # [N m] what each family's last command comes to
+    wheel_told: Vec3
+    wheel_answering: Vec3  # [N m] the command that the wheels' torque is moving toward
+    wheel_torque: Vec3  # [N m]
+    rcs_torque: Vec3  # [N m]
+    last_tick: int = -2  # master tick of the last step without warp
+    last_ut: float  # [s]
+
+
+class GimbalTrace(Record):
+    """One axis of a gimbal, at the last step [rad]."""
+
+    angle: float
+    told: float
+    answering: float
+
+
+class Tally(Record):
+    """What outlasts a new arming of the same vessel."""
+
+    persistent_id: int
+    generation: int
+    computed_steps: int
+    chain_calls: int
+    roll_writes: int
+    roll_fallbacks: int
+    pitch_yaw_writes: int
+    pitch_yaw_fallbacks: int
+    chain_tick: float = math.nan  # the last step in the chain, which the next two describe
+    found_axes: Vec3 = (math.nan,) * 3
+    written_axes: Vec3 = (math.nan,) * 3
+
+
+class Standing(Bundle):
+    """What lasts for one arming, whatever happens to the vessel's parts."""
+
+    terms: Terms
+    setup: Setup
+    reference: Reference
+    previewed: Sample  # what the reference ring serves on this step, in the world frame
+    facts: Facts
+    survey: Survey
+    channels: Channels
+    delays: Delays
+    tally: Tally
+
+
+class Loop(Bundle):
+    """Made anew for each topology."""
+
+    standing: Standing
+    blocks: Blocks
+    holds: Holds
+    law: Law
+    traces: Rows[GimbalTrace]  # row for row with the gimbals' columns
+    ring: Ring
+
+
+def law_for(blocks: Blocks) -> Law:
+    """Two columns for each gimbal, then pitch, roll and yaw."""
+    first_control = 2 * len(blocks.gimbals)
+    law = new_law(first_control + 3)
+    law.sensed.column_count = first_control + 3
+    for index, column in enumerate(law.columns):
+        if index < first_control:
+            column.kind, column.priority = GIMBAL, GIMBAL_PRIORITY
+            column.source, column.axis = divmod(index, 2)
+        else:
+            column.kind, column.priority = CONTROL, CONTROL_PRIORITY
+            column.axis = index - first_control
+    return law

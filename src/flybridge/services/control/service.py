@@ -1,0 +1,84 @@
+"""The service Control, and its hooks in the step."""
+
+from __future__ import annotations
+
+from flybridge.core.errors import ArgumentRangeError
+from flybridge.rpc.caller import Caller
+from flybridge.rpc.declare import Float32, Scene, service
+from flybridge.runtime.plugin import Context, Link, Phase
+from flybridge.services.control.actuator_members import ActuatorMembers
+from flybridge.services.control.armings import Armings
+from flybridge.services.control.attitude_members import AttitudeMembers
+from flybridge.services.control.board import Board
+from flybridge.services.control.checks import check_seconds
+from flybridge.services.control.order_probe import BEFORE_CHAIN, OrderProbe, Stage
+from flybridge.services.control.pump import Pump
+from flybridge.services.control.reference_members import ReferenceMembers
+from flybridge.services.control.unsupported_members import UnsupportedMembers
+
+_MOST_STEPS = 500
+_GUARD_SECONDS = (0.1, 60.0)
+
+
+@service("Control", scenes=[Scene.FLIGHT])
+class Control(ActuatorMembers, AttitudeMembers, ReferenceMembers, UnsupportedMembers):
+    """Writes the actuators: leases, atomic command frames, and an attitude loop in every step."""
+
+    def __init__(self, context: Context) -> None:
+        board = context.shared = Board()
+        pump = Pump(context, board)
+        armings = Armings(context, pump)
+        ActuatorMembers.__init__(self, context.clock, pump)
+        AttitudeMembers.__init__(self, context, armings, OrderProbe(context))
+        ReferenceMembers.__init__(self, armings)
+        context.on(Phase.CONTROL, self._fly_by_wire, Link.ATTITUDE)
+        context.on(Phase.UPKEEP, self._upkeep)
+        context.on(Phase.OBSERVE, self._probe.finish_step)
+        context.on(Phase.RESET, self._reset)
+        context.on(Phase.CLOSE, self._reset)
+
+    @property
+    def available(self) -> bool:
+        """Always true: the service needs nothing that could be missing."""
+        return True
+
+    def ping(self) -> str:
+        """Answers pong."""
+        return "pong"
+
+    def renew_steps_v1(
+        self, caller: Caller, token: str, steps: int, guard_seconds: Float32 = 10.0
+    ) -> bool:
+        """Renew an authority or an arming for 1 to 500 physics steps, as every renewal then does.
+
+        It also ends after guardSeconds on the wall, 0.1 to 60, in case the steps stop coming.
+        """
+        if not 1 <= steps <= _MOST_STEPS:
+            raise ArgumentRangeError(f"steps must be between 1 and {_MOST_STEPS}")
+        check_seconds(guard_seconds, *_GUARD_SECONDS, name="guardSeconds")
+        self._pump.refresh()
+        if self._pump.knows(token):
+            tenure = self._pump.owner_of(token).tenure
+        else:
+            tenure = self._armings.of_token(token).tenure
+        tenure.steps = steps
+        tenure.renew_for(caller, guard_seconds)
+        return True
+
+    def _fly_by_wire(self) -> None:
+        if self._probe.steps_left:
+            self._probe.stamp(*BEFORE_CHAIN)
+        self._armings.step()
+
+    def _upkeep(self) -> None:
+        probing = self._probe.steps_left
+        if probing:
+            self._probe.stamp(Stage.FLY_BY_WIRE)
+        self._pump.upkeep()
+        if probing:
+            self._probe.stamp(Stage.PUMP)
+
+    def _reset(self) -> None:
+        reason = "the flight ended or another was loaded"
+        self._armings.clear(reason)
+        self._pump.drop(reason)
