@@ -30,13 +30,12 @@ def held(ring: Ring) -> int:
 
 
 @compiled
-def claim(ring: Ring, length: int) -> Floats:
-    """The slot for the next frame, with its old content. `Recorder.reserve` made room for it."""
+def claim(ring: Ring, length: int) -> int:
+    """The row of `ring.frames` for the next frame. `Recorder.reserve` made room for it."""
     slot = ring.cursor.written % len(ring.lengths)
     ring.cursor.written += 1
     ring.lengths[slot] = length
-    frame: Floats = ring.frames[slot]
-    return frame
+    return slot
 
 
 class Recorder:
@@ -64,7 +63,7 @@ class Recorder:
 
     def append(self, frame: Floats) -> None:
         self.reserve(len(frame))
-        claim(self.ring, len(frame))[: len(frame)] = frame
+        self.ring.frames[claim(self.ring, len(frame)), : len(frame)] = frame
 
     def clear(self) -> None:
         self.ring.cursor.written = 0
