@@ -7,7 +7,7 @@ import math
 from flybridge.core import vec
 from flybridge.core.geometry import X_AXIS
 from flybridge.core.jit import compiled
-from flybridge.core.recorder import held
+from flybridge.core.recorder import claim, held
 from flybridge.core.records import overlay
 from flybridge.core.wire.telemetry import (
     DYNAMICS,
@@ -26,7 +26,7 @@ from flybridge.services.control.actuator_rows import (
     rows_length,
     write_rows,
 )
-from flybridge.services.telemetry.probe import UNKNOWN, Probe, Trail, claim, stamp
+from flybridge.services.telemetry.probe import UNKNOWN, Probe, Trail, stamp
 
 _PROTOCOL, _SCHEMA = DYNAMICS.protocol, DYNAMICS.schema
 _HEADER, _STATE, _ENGINE = width(DynamicsHeader), width(DynamicsState), width(DynamicsEngineRow)

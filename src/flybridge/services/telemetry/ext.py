@@ -14,7 +14,7 @@ import numpy as np
 from flybridge.core import vec
 from flybridge.core.geometry import Vec3
 from flybridge.core.jit import compiled, kernel
-from flybridge.core.recorder import Recorder, Ring
+from flybridge.core.recorder import Recorder, Ring, claim
 from flybridge.core.records import Bundle, Floats, Record, Rows, overlay
 from flybridge.core.wire.telemetry import width
 from flybridge.core.wire.telemetry_ext import EXT, ExtCapability, ExtHeader, ExtState
@@ -31,7 +31,7 @@ from flybridge.services.telemetry.ext_rows import (
     write_rcs,
     write_surfaces,
 )
-from flybridge.services.telemetry.probe import UNKNOWN, Probe, claim, stamp
+from flybridge.services.telemetry.probe import UNKNOWN, Probe, stamp
 from flybridge.services.telemetry.responses import (
     RESPONSE,
     Response,

@@ -53,12 +53,3 @@ def stamp(probe: Probe, header: FrameStamp) -> None:
     # Clients compare it with the generation in Control's replies, so Control's count leads.
     controls = probe.status.topology_generation if trail.active else 0
     header.topology_generation = controls if controls > 0 else trail.generation
-
-
-@compiled
-def claim(ring: Ring, length: int) -> int:
-    """The row of `ring.frames` for the next frame."""
-    slot = ring.cursor.written % len(ring.lengths)
-    ring.cursor.written += 1
-    ring.lengths[slot] = length
-    return slot

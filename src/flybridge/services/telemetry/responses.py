@@ -49,12 +49,12 @@ def follow_responses(probe: Probe, responses: Rows[Response]) -> int:
         response = responses[index]
         if index < engines:
             throttle = probe.holds.engines[index]
-            applied, x, y = throttle.leased, throttle.throttle, math.nan
+            applied, x, y = throttle.frame_tick, throttle.throttle, math.nan
         else:
             hold = probe.holds.gimbals[index - engines]
-            applied = hold.leased
+            applied = hold.frame_tick
             x, y = math.degrees(hold.target_x), math.degrees(hold.target_y)
-        if applied and probe.status.applied_tick == tick:
+        if applied == tick:
             response.sequence, response.apply_tick = probe.status.applied_sequence, tick
             response.first_response_tick = math.nan
             response.baseline_x, response.baseline_y = response.realized_x, response.realized_y
