@@ -27,7 +27,7 @@ from flybridge.core.records import Bundle, Rows
 from flybridge.model import guards, lowpass
 from flybridge.model.allocation import Column, allocate, pose, reach
 from flybridge.model.guards import AxisGuard, Guards
-from flybridge.model.least_squares import AT_HIGH, AT_LOW, Problem, new_problem
+from flybridge.model.least_squares import FIXED, FREE, Problem, new_problem
 from flybridge.model.lowpass import Lowpass
 from flybridge.model.pointing import closing_rate, pointing_error, roll_error
 from flybridge.model.signals import DAMP_ROLL, TRACK_ROLL, Sensed, Target, Worked
@@ -180,4 +180,4 @@ def _hedge(law: Law) -> None:
     worked.at_bound = 0
     for index in range(sensed.column_count):
         side = law.problem.variables[index].side
-        worked.at_bound += side == AT_LOW or side == AT_HIGH
+        worked.at_bound += side not in (FREE, FIXED)

@@ -160,7 +160,7 @@ class ReferenceMembers:
         """Send 2 to 64 references ahead of time, or none to clear them. It needs option 2048.
 
         A sample is UT, a direction, a lateral acceleration and a throttle; a channel that is not
-        sent is NaN. An old sequence only reads. The reply has the layout attitude_reference_ring_v1.
+        sent is NaN. An old sequence only reads. The reply's layout has this name too.
         """
         ring = self._armings.of_token(token).ring
         if ring is None:
