@@ -1,4 +1,4 @@
-"""The golden file of the law: each operation's inputs and outputs, for any implementation to replay.
+"""The golden file of the law: what each operation is given and gives, for others to replay.
 
 `python -m tests.model.golden` writes it anew. docs/attitude-law.md describes its format.
 """
