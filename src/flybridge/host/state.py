@@ -43,6 +43,7 @@ class State(Record):
     world_from_fixed: Quat = (0.0, 0.0, 0.0, 1.0)
 
     mass: float  # [kg]
+    propellant_mass: float  # [kg] of the resources that its engines and thrusters burn
     com_body: Vec3  # [m] a lever is a row's position less this
     inertia_body: Mat3  # [kg m²] about the centre of mass: what the motion obeys
     published_inertia_body: Vec3  # [kg m²] the game's diagonal, with masses at the part origins

@@ -1,0 +1,1 @@
+"""The built-in host: a simulator of the game's flight physics."""

@@ -1,0 +1,58 @@
+"""Pods, probe cores, and the generators that keep them going."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from flybridge.core.geometry import X_AXIS, Y_AXIS, Z_AXIS, ZERO, Quat
+from flybridge.core.vec import compose, quat_about
+from flybridge.ksp.modules import Module
+from flybridge.sim.modules.base import SimModule
+
+if TYPE_CHECKING:
+    from flybridge.sim.part import SimPart
+
+DEFAULT_POINT = "_default"
+
+
+class Command(SimModule):
+    def __init__(self, part: SimPart, spec: Module) -> None:
+        super().__init__(part, spec)
+        self._angles = {DEFAULT_POINT: ZERO, **spec.values.get("control_points", {})}
+        saved = spec.text("activeControlPointName", DEFAULT_POINT)
+        self.point = saved if saved in self._angles else DEFAULT_POINT
+
+    @property
+    def points(self) -> list[str]:
+        return list(self._angles)
+
+    @property
+    def part_from_point(self) -> Quat:
+        x, y, z = map(math.radians, self._angles[self.point])
+        tilt = compose(quat_about(X_AXIS, x), quat_about(Z_AXIS, z))
+        return compose(quat_about(Y_AXIS, y), tilt)
+
+    @property
+    def is_probe(self) -> bool:
+        return self.spec.number("minimumCrew", 0.0) == 0.0
+
+    @property
+    def is_crewed(self) -> bool:
+        return len(self.part.spec.crew) >= max(1.0, self.spec.number("minimumCrew", 0.0))
+
+    def act(self, action: str, on: bool = True) -> bool:
+        if action == "MakeReferenceToggle":
+            self.part.vessel.control_from(self.part)
+        return action == "MakeReferenceToggle"
+
+    def charge_rate(self) -> float:
+        return -self.spec.rates.get("ElectricCharge", 0.0)
+
+
+class Generator(SimModule):
+    def charge_rate(self) -> float:
+        running = self.spec.flag("isAlwaysActive", False) or self.spec.flag(
+            "generatorIsActive", False
+        )
+        return self.spec.rates.get("ElectricCharge", 0.0) * running

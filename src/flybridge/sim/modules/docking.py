@@ -1,0 +1,113 @@
+"""Docking ports."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from flybridge.core.geometry import Y_AXIS, Vec3
+from flybridge.core.vec import add_scaled, dot, scale
+from flybridge.ksp.modules import Module
+from flybridge.sim.modules.base import Cut, switched
+from flybridge.sim.modules.deployable import Door
+from flybridge.sim.modules.separation import IMPULSE_PER_FORCE, Releaser
+
+if TYPE_CHECKING:
+    from flybridge.sim.part import SimPart
+    from flybridge.sim.vessel import SimVessel
+
+SIDEWAYS: Vec3 = (0.0, 0.0, -1.0)  # where a port in the side of a hull looks
+
+
+@dataclass(frozen=True, slots=True)
+class FormerVessel:
+    """What a vessel was before it docked, and is again when it undocks."""
+
+    name: str
+    vessel_type: str
+    root: int  # part ids
+    control_part: int
+    current_stage: int
+
+
+class DockingPort(Releaser):
+    def __init__(self, part: SimPart, spec: Module) -> None:
+        super().__init__(part, spec)
+        self.impulse = IMPULSE_PER_FORCE * spec.number("undockEjectionForce", 10.0)
+        self.reengage_distance = spec.number("minDistanceToReEngage", 1.0)  # [m]
+        self.node_types = frozenset(map(str.strip, spec.text("nodeType", "size1").split(",")))
+        self.former: FormerVessel | None = None
+        self.leaving: int | None = None  # the part it has let go, until they are clear
+        self.docked_to: int | None = None
+        self._node = spec.text("referenceAttachNode", "")
+        if self._node in part.spec.nodes:
+            node = part.spec.nodes[self._node]
+            self.position_part, self.direction_part = node.position, node.direction
+        else:
+            self.direction_part = SIDEWAYS if "top" in part.spec.nodes else Y_AXIS
+            extent = abs(dot(part.solid.half, self.direction_part))
+            self.position_part = add_scaled(part.solid.centre, self.direction_part, extent)
+
+    @property
+    def partner(self) -> SimPart | None:
+        """The part on its face: another port, or whatever was put there in the editor."""
+        part, tree = self.part, self.part.vessel.tree
+        if self._node:
+            return part.neighbour(part.spec.attached.get(self._node))
+        if tree.joint(part.id, self.docked_to) is not None:
+            return part.neighbour(self.docked_to)
+        if not self.spec.text("state", "").startswith("Docked") or self.docked_to is not None:
+            return None
+        beside = (other for other in (part.parent, *part.children) if other)
+        return next((other for other in beside if other.module(DockingPort)), None)
+
+    @property
+    def shield(self) -> Door | None:
+        return self.part.module(Door)
+
+    @property
+    def ready(self) -> bool:
+        shield = self.shield
+        uncovered = (shield is None or shield.extension == 1.0) and not self.part.shielded
+        return uncovered and self.partner is None and self.leaving is None
+
+    def undock(self) -> list[SimVessel]:
+        """Gives the new vessel, or none if nothing was on the port."""
+        return self.part.vessel.world.split(self.part.vessel, self.fire(), "vessel.undock")
+
+    def fire(self) -> list[Cut]:
+        if (partner := self.partner) is None:
+            return []
+        for port in (self, partner.module(DockingPort)):
+            if port:
+                port.leaving = partner.id if port is self else self.part.id
+                port._start()
+        return [Cut(self.part, partner, scale(self.direction_part, self.impulse))]
+
+    def run(self, dt: float) -> bool:
+        """Wait for the part that it let go to be clear."""
+        other = self.part.vessel.world.parts.get(-1 if self.leaving is None else self.leaving)
+        if other is not None and other.vessel.body_index == self.part.vessel.body_index:
+            port = other.module(DockingPort)
+            there = port.position_world if port else other.vessel.point_world(other.position_body)
+            if math.dist(there, self.position_world) < self.reengage_distance:
+                return True
+        self.leaving = None
+        return False
+
+    @property
+    def position_world(self) -> Vec3:
+        return self.part.vessel.point_world(self.part.point_body(self.position_part))
+
+    def act(self, action: str, on: bool = True) -> bool:
+        names = ("EnableXFeedAction", "DisableXFeedAction", "ToggleXFeedAction")
+        if (crossfeed := switched(action, self.part.spec.crossfeed, *names)) is not None:
+            self.part.set_crossfeed(crossfeed)
+        elif action in ("UndockAction", "DecoupleAction"):
+            self.undock()
+        elif action == "MakeReferenceToggle":
+            self.part.vessel.control_from(self.part)
+        else:
+            return False
+        return True

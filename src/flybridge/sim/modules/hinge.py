@@ -1,0 +1,177 @@
+"""Robotic hinges and rotation servos.
+
+A hinge is stiff: its angle follows the drive, and loads do not bend it. The motor's torque limits
+how fast what it carries can be started and stopped, and a contact that needs more stalls it.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from flybridge.core.geometry import X_AXIS, Y_AXIS, Z_AXIS, ZERO, Vec3
+from flybridge.core.vec import (
+    across,
+    add,
+    add_scaled,
+    apply,
+    clamp,
+    compose,
+    cross,
+    dot,
+    invert,
+    quat_about,
+    quat_from_turn,
+    rotate,
+    scale,
+    sub,
+    unit_quat,
+)
+from flybridge.ksp.modules import Module
+from flybridge.sim.modules.base import SimModule, switched
+from flybridge.sim.physics.mass import LEAST_TURNING_MASS
+
+if TYPE_CHECKING:
+    from flybridge.sim.part import SimPart
+
+
+class Hinge(SimModule):
+    """Angles are in radians. A craft's poses are those at its saved target."""
+
+    def __init__(self, part: SimPart, spec: Module) -> None:
+        super().__init__(part, spec)
+        low, high = sorted(spec.numbers("softMinMaxAngles", (-90.0, 90.0))[:2])
+        self.limits = (math.radians(low), math.radians(high))
+        self.angle = self._target = math.radians(spec.number("targetAngle", 0.0))
+        self.rate = 0.0  # [rad/s]
+        self.speed = math.radians(spec.number("traverseVelocity", 90.0))  # [rad/s] commanded
+        share = spec.number("servoMotorSize", 100.0) * spec.number("servoMotorLimit", 100.0) / 1e4
+        self.max_torque = 1e3 * spec.number("maxMotorOutput", 0.0) * share  # [N m]
+        self._locked = spec.flag("servoIsLocked", False)
+        self._engaged = spec.flag("servoMotorIsEngaged", True)
+        self._axis = {"X": X_AXIS, "Y": Y_AXIS}.get(spec.text("mainAxis", "Z"), Z_AXIS)
+        self._dt = 0.0  # [s] of the step for which `rate` was set
+
+    @property
+    def target(self) -> float:
+        return self._target
+
+    @target.setter
+    def target(self, angle: float) -> None:
+        self._target = clamp(angle, *self.limits)
+        self._start()
+
+    @property
+    def locked(self) -> bool:
+        return self._locked
+
+    @locked.setter
+    def locked(self, locked: bool) -> None:
+        self._locked = locked
+        self._start()
+
+    @property
+    def engaged(self) -> bool:
+        return self._engaged
+
+    @engaged.setter
+    def engaged(self, engaged: bool) -> None:
+        self._engaged = engaged
+        self._start()
+
+    def act(self, action: str, on: bool = True) -> bool:
+        locks = ("ServoEngageLockAction", "ServoDisgageLockAction", "ToggleServoLockedAction")
+        low, high = self.limits
+        other_end = low if self._target > 0.5 * (low + high) else high
+        ends = {
+            "MinimumAngleAction": low,
+            "MaximumAngleAction": high,
+            "ToggleServoAction": other_end,
+        }
+        if (locked := switched(action, self._locked, *locks)) is not None:
+            self.locked = locked
+        elif action in ends:
+            self.target = ends[action]
+        else:
+            return False
+        return True
+
+    def run(self, dt: float) -> bool:
+        """Make the turn of the step that has ended, and choose the rate for the next."""
+        arm, axis = self._arm()
+        if self.rate:
+            self._turn(arm, axis, self.rate * self._dt)
+        driven = self._engaged and not self._locked and self.max_torque > 0.0
+        left = self._target - self.angle
+        if abs(left) < 1e-9:
+            self.angle = self._target
+        going = driven and self.angle != self._target
+        self.rate = (
+            self._next_rate(arm, axis, left, dt) if going and not self.part.vessel.packed else 0.0
+        )
+        self._dt, spin = dt, scale(axis, self.rate)
+        for part in arm:
+            collider = part.collider.row
+            collider.velocity_body = cross(spin, sub(collider.centre_body, self.part.position_body))
+            collider.spin_body, collider.impulse_body, collider.moment_body = spin, ZERO, ZERO
+        return going
+
+    def _arm(self) -> tuple[list[SimPart], Vec3]:
+        """The parts that turn, which are those away from the root, and their axis."""
+        part, tree = self.part, self.part.vessel.tree
+        nodes = [name.strip() for name in self.spec.text("servoAttachNodes", "top").split(",")]
+        sides = [part.spec.nodes[name].position for name in nodes if name in part.spec.nodes]
+        outward = part.direction_body(sides[0] if sides else Y_AXIS)
+
+        def on_moving_half(other: SimPart) -> bool:
+            name = next((n for n, there in part.spec.attached.items() if there == other.id), None)
+            if name is not None:
+                return name in nodes
+            return dot(sub(other.position_body, part.position_body), outward) > 0.0
+
+        # If the parent is on the moving half, it is the hinge's base that swings, the other way.
+        backward = part.parent is not None and on_moving_half(part.parent)
+        tops = [child for child in part.children if on_moving_half(child) != backward]
+        arm = [part.vessel.world.parts[spec.id] for top in tops for spec in tree.walk(top.id)]
+        axis = part.direction_body(self._axis)
+        return ([part, *arm], scale(axis, -1.0)) if backward else (arm, axis)
+
+    def _next_rate(self, arm: list[SimPart], axis: Vec3, left: float, dt: float) -> float:
+        pivot, inertia, load = self.part.position_body, 1.0, 0.0
+        for part in arm:
+            lump, collider = part.lump.row, part.collider.row
+            lever = across(sub(lump.com_body, pivot), axis)
+            own = dot(axis, apply(lump.gyration_body, axis)) * max(lump.mass, LEAST_TURNING_MASS)
+            inertia += own + lump.mass * dot(lever, lever)
+            load += dot(axis, sub(collider.moment_body, cross(pivot, collider.impulse_body))) / dt
+        if self.rate and -math.copysign(1.0, left) * load > self.max_torque:
+            return 0.0
+        change = self.max_torque / inertia * dt
+        # The fastest rate from which whole steps of braking still stop on the target.
+        stoppable = math.sqrt(0.25 * change * change + 2.0 * change * abs(left) / dt) - 0.5 * change
+        wanted = math.copysign(min(self.speed, stoppable, abs(left) / dt), left)
+        return clamp(wanted, self.rate - change, self.rate + change)
+
+    def _turn(self, arm: list[SimPart], axis: Vec3, angle: float) -> None:
+        vessel, pivot, turn = self.part.vessel, self.part.position_body, quat_about(axis, angle)
+        state, motion = vessel.cockpit.state, vessel.cockpit.motion
+        shift = swept = ZERO
+        for part in arm:
+            lump, before = part.lump.row, part.com_body
+            part.position_body = add(pivot, rotate(turn, sub(part.position_body, pivot)))
+            part.body_from_part = unit_quat(compose(turn, part.body_from_part))
+            moved = scale(sub(part.com_body, before), lump.mass)
+            own = scale(apply(lump.gyration_body, axis), max(lump.mass, LEAST_TURNING_MASS) * angle)
+            shift = add(shift, moved)
+            swept = add(swept, add(own, cross(sub(before, state.com_body), moved)))
+        for part in arm:
+            part.place()
+        self.angle += angle
+        vessel.enclose()
+        vessel.wake()
+        motion.mass_changed = True
+        if not motion.pinned:
+            # Nothing outside pushes, so the rest of the vessel recoils.
+            state.com_body = add_scaled(state.com_body, shift, 1.0 / state.mass)
+            recoil = quat_from_turn(scale(apply(invert(state.inertia_body), swept), -1.0))
+            state.world_from_body = unit_quat(compose(state.world_from_body, recoil))

@@ -1,0 +1,128 @@
+"""Parachutes."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+from flybridge.core.vec import norm
+from flybridge.host.state import State
+from flybridge.ksp.cubes import DragCube
+from flybridge.ksp.modules import Module
+from flybridge.ksp.physics import ATMOSPHERE, stock_physics
+from flybridge.sim.modules.base import Cut, SimModule
+from flybridge.sim.occlusion import blend
+
+if TYPE_CHECKING:
+    from flybridge.sim.part import SimPart
+
+
+class ChuteState(IntEnum):
+    STOWED = 0
+    ARMED = 1
+    SEMI_DEPLOYED = 2
+    DEPLOYED = 3
+    CUT = 4
+
+
+_SAVED_STATES = ("STOWED", "ACTIVE", "SEMIDEPLOYED", "DEPLOYED", "CUT")
+
+
+class Parachute(SimModule):
+    def __init__(self, part: SimPart, spec: Module) -> None:
+        super().__init__(part, spec)
+        saved = spec.text("persistentState", "STOWED")
+        self.state = ChuteState(_SAVED_STATES.index(saved) if saved in _SAVED_STATES else 0)
+        self.deploy_altitude = spec.number("deployAltitude", 1000.0)  # [m] above the surface
+        self.min_pressure = spec.number("minAirPressureToOpen", 0.04) * ATMOSPHERE  # [Pa]
+        self._progress = 1.0  # of the opening into the present state
+        self._start()
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in (ChuteState.SEMI_DEPLOYED, ChuteState.DEPLOYED)
+
+    def arm(self) -> None:
+        if self.state == ChuteState.STOWED:
+            self.state = ChuteState.ARMED
+            self._start()
+
+    def disarm(self) -> None:
+        if self.state == ChuteState.ARMED:
+            self.state = ChuteState.STOWED
+
+    def cut(self) -> None:
+        if self.is_open:
+            self._enter(ChuteState.CUT)
+
+    def act(self, action: str, on: bool = True) -> bool:
+        acts = {"DeployAction": self.arm, "CutAction": self.cut}
+        if action in acts:
+            acts[action]()
+        return action in acts
+
+    def fire(self) -> list[Cut]:
+        self.arm()
+        return []
+
+    def run(self, dt: float) -> bool:
+        if self.state in (ChuteState.STOWED, ChuteState.CUT):
+            return False
+        cockpit = self.part.vessel.cockpit
+        state, down = cockpit.state, cockpit.motion.landed or cockpit.motion.splashed
+        if self.state == ChuteState.ARMED:
+            if state.static_pressure >= self.min_pressure and not down and self._may_open(state):
+                self._enter(ChuteState.SEMI_DEPLOYED)
+        elif down and norm(state.surface_velocity_world) < self.spec.number("autoCutSpeed", 0.5):
+            self.cut()
+        elif self._progress < 1.0:
+            self._progress = min(1.0, self._progress + dt / self._duration())
+            self.part.expose()
+        elif self.state == ChuteState.SEMI_DEPLOYED and state.surface_height < self.deploy_altitude:
+            self._enter(ChuteState.DEPLOYED)
+        return True
+
+    def drag_cube(self) -> DragCube | None:
+        cubes = self.part.spec.cubes
+        if not {"PACKED", "SEMIDEPLOYED", "DEPLOYED"} <= cubes.keys():
+            return None
+        if not self.is_open:
+            return cubes["PACKED"]
+        full = self.state == ChuteState.DEPLOYED
+        start, end = ("SEMIDEPLOYED", "DEPLOYED") if full else ("PACKED", "SEMIDEPLOYED")
+        share = self._progress ** self.spec.number("deploymentCurve", 1.0)
+        return blend(cubes[start], cubes[end], share)
+
+    def allows_body_lift(self) -> bool:
+        return not self.is_open
+
+    def place(self) -> None:
+        self.part.cube.row.streams = self.is_open
+
+    def _enter(self, state: ChuteState) -> None:
+        self.state, self._progress = state, 0.0
+        self.place()
+        self.part.expose()
+
+    def _duration(self) -> float:
+        """[s] The part plays an animation of about a second, at the speed that it names."""
+        full = self.state == ChuteState.DEPLOYED
+        clip: float = self.spec.mesh.get("full_clip_s" if full else "semi_clip_s", 1.0)
+        return clip / self.spec.number("deploymentSpeed" if full else "semiDeploymentSpeed", 0.5)
+
+    def _may_open(self, state: State) -> bool:
+        """It waits until the shock would not burn it, as the game's default setting has it."""
+        heat = shock_temperature(norm(state.surface_velocity_world), state.mach)
+        heat *= self.spec.number("machHeatMultBase", 1.0)
+        return heat < self.spec.number("chuteMaxTemp", 650.0) and not self.part.shielded
+
+
+def shock_temperature(airspeed: float, mach: float) -> float:
+    """[K]"""
+    constants = stock_physics().constants
+    slow = airspeed * constants["newtonianTemperatureFactor"]
+    fast: float = airspeed ** constants["machTemperatureVelocityExponent"]
+    start, end = (constants[f"newtonianMachTempLerp{edge}Mach"] for edge in ("Start", "End"))
+    share: float = min(max((mach - start) / (end - start), 0.0), 1.0)
+    share **= constants["newtonianMachTempLerpExponent"]
+    return slow + share * (fast * constants["machTemperatureScalar"] - slow)

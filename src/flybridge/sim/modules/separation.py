@@ -1,0 +1,157 @@
+"""Decouplers, launch clamps, fairings and shrouds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from flybridge.core.geometry import Y_AXIS
+from flybridge.core.vec import scale, unrotate
+from flybridge.ksp.cubes import DragCube
+from flybridge.ksp.modules import Module
+from flybridge.ksp.shapes import FAIRING_CLOSED
+from flybridge.ksp.staging import shell_mass
+from flybridge.sim.modules.base import Cut, SimModule, switched
+from flybridge.sim.solids import Solid, box_of
+
+if TYPE_CHECKING:
+    from flybridge.sim.part import SimPart
+    from flybridge.sim.vessel import SimVessel
+
+IMPULSE_PER_FORCE = 10.0  # [N s] for each unit of a part's `ejectionForce`
+
+
+class Releaser(SimModule):
+    """A module that lets go of joints."""
+
+    impulse = 0.0  # [N s] on each side
+
+    def fire(self) -> list[Cut]:
+        part = self.part
+        joints = part.vessel.tree.joints_cut_by(part.spec, self.spec)
+        others = (part.parent if joint == part.id else part.neighbour(joint) for joint in joints)
+        return [self._cut(other) for other in others if other]
+
+    def _cut(self, other: SimPart) -> Cut:
+        part, spec = self.part, self.part.spec
+        name = next((name for name, there in spec.attached.items() if there == other.id), "")
+        if name in spec.nodes:
+            return Cut(part, other, scale(spec.nodes[name].direction, self.impulse))
+        node = spec.definition.surface_node
+        direction = part.toward(other, node.direction if node else Y_AXIS)
+        return Cut(part, other, scale(unrotate(part.body_from_part, direction), self.impulse))
+
+    def _let_go(self) -> list[SimVessel]:
+        return self.part.vessel.world.split(self.part.vessel, self.fire())
+
+
+class Decoupler(Releaser):
+    def __init__(self, part: SimPart, spec: Module) -> None:
+        super().__init__(part, spec)
+        self.fired = spec.flag("isDecoupled", False)
+        setting = spec.number("ejectionForcePercent", 100.0) / 100.0
+        self.impulse = IMPULSE_PER_FORCE * spec.number("ejectionForce", 10.0) * setting
+
+    def decouple(self) -> list[SimVessel]:
+        """Gives the new vessels."""
+        return self._let_go()
+
+    def act(self, action: str, on: bool = True) -> bool:
+        if action == "DecoupleAction":
+            self.decouple()
+        return action == "DecoupleAction"
+
+    def fire(self) -> list[Cut]:
+        cuts = [] if self.fired else super().fire()
+        self.fired = True
+        return cuts
+
+    def saved(self) -> Mapping[str, Any]:
+        return {"isDecoupled": self.fired}
+
+
+class Clamp(Releaser):
+    def release(self) -> list[SimVessel]:
+        return self._let_go()
+
+    def act(self, action: str, on: bool = True) -> bool:
+        if action == "ReleaseClamp":
+            self.release()
+        return action == "ReleaseClamp"
+
+
+class CrossfeedSwitch(SimModule):
+    def act(self, action: str, on: bool = True) -> bool:
+        now = self.part.spec.crossfeed
+        wanted = switched(action, now, "EnableAction", "DisableAction", "ToggleAction")
+        if wanted is not None:
+            self.part.set_crossfeed(wanted)
+        return wanted is not None
+
+
+class Fairing(SimModule):
+    """The shell vanishes when it opens: in the game too its panels are no vessels."""
+
+    def __init__(self, part: SimPart, spec: Module) -> None:
+        super().__init__(part, spec)
+        self.jettisoned = spec.text("fsm", "") == "st_flight_deployed"
+        sections = [node for node in spec.nodes if node.name == "XSECTION"]
+        # [m] height and radius, from the bottom up
+        self.profile = sorted((s.number("h", 0.0), abs(s.number("r", 0.0))) for s in sections)
+
+    def jettison(self) -> None:
+        if not self.jettisoned:
+            self.jettisoned = True
+            part, vessel = self.part, self.part.vessel
+            shell = shell_mass(part.spec)
+            part.own_dry_mass -= shell * vessel.world.dry_mass_factor
+            part.spec = replace(part.spec, dry_mass=part.spec.dry_mass - shell)
+            vessel.reshape()
+
+    def act(self, action: str, on: bool = True) -> bool:
+        if action == "DeployFairingAction":
+            self.jettison()
+        return action == "DeployFairingAction"
+
+    def fire(self) -> list[Cut]:
+        self.jettison()
+        return []
+
+    def saved(self) -> Mapping[str, Any]:
+        return {"fsm": "st_flight_deployed"} if self.jettisoned else {}
+
+    def drag_cube(self) -> DragCube | None:
+        cubes = self.part.spec.cubes
+        if not self.jettisoned and FAIRING_CLOSED in cubes:
+            return cubes[FAIRING_CLOSED]
+        return next(cube for state, cube in cubes.items() if state != FAIRING_CLOSED)
+
+    def outline(self) -> Solid | None:
+        return None if self.jettisoned else box_of(self.part.drag_cube())
+
+
+class Shroud(SimModule):
+    """It covers an engine or a heat shield while something is attached under that."""
+
+    def __init__(self, part: SimPart, spec: Module) -> None:
+        super().__init__(part, spec)
+        self._gone = spec.flag("isJettisoned", False) or spec.flag("shroudHideOverride", False)
+
+    @property
+    def jettisoned(self) -> bool:
+        node = self.spec.text("bottomNodeName", "bottom")
+        return self._gone or node not in self.part.spec.attached
+
+    def jettison(self) -> None:
+        self._gone = True
+        self.part.vessel.reshape()
+
+    def act(self, action: str, on: bool = True) -> bool:
+        if action == "JettisonAction":
+            self.jettison()
+        return action == "JettisonAction"
+
+    def drag_cube(self) -> DragCube | None:
+        covered = any(not shroud.jettisoned for shroud in self.part.modules_of(Shroud))
+        return self.part.spec.cubes.get("Fairing" if covered else "Clean")

@@ -1,0 +1,1 @@
+"""The compiled physics of one step, over every vessel at once."""

@@ -1,0 +1,145 @@
+"""All vessels together, so that a phase of the step is one call however many there are."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+import numpy as np
+from numba.core import types
+from numba.extending import intrinsic, overload
+
+from flybridge.core.geometry import Mat3, Quat, Vec3
+from flybridge.core.records import Bundle, Ints, Record, Rows
+from flybridge.sim.physics.ship import Ship
+
+MAX_CONTACTS = 8192
+REMEMBERED_CONTACTS = 1024
+
+
+class Step(Record):
+    ut: float  # [s]
+    dt: float  # [s]
+    tick: int
+    # Set while a step's state and forces are worked out anew: actuators stay where they are.
+    again: bool
+    settling: bool  # a vessel is being stood on the ground, so only its weight acts
+    on_rails: bool  # rails warp: what flies is moved along its conic, outside the kernels
+    delay: int  # extra steps on every actuator
+    contact_count: int
+    remembered_count: int
+
+
+class Cheats(Record):
+    infinite_propellant: bool
+    infinite_electricity: bool
+    no_crash_damage: bool
+    gravity_factor: float = 1.0
+
+
+class Scatter(Record):
+    """Factors on what the parts really do, which their rows do not show."""
+
+    thrust: float = 1.0
+    drag: float = 1.0
+    lift: float = 1.0
+    spool: float = 1.0
+    misalignment: Quat = (0.0, 0.0, 0.0, 1.0)  # turns the thrust, in the body frame
+
+
+class Mover(Record):
+    """A vessel in the contact solver. Velocities are in world axes, relative to the ground."""
+
+    inverse_mass: float
+    inverse_inertia: Mat3
+    velocity: Vec3
+    spin: Vec3
+
+
+class Remembered(Record):
+    """A contact's identity and impulse: the solver starts from those of the step before."""
+
+    first_key: int
+    second_key: int
+    feature: int
+    impulse: Vec3  # [N s] on the first vessel, in world axes
+
+
+class Contact(Record):
+    first: int  # index in the fleet
+    second: int  # likewise; the fleet's size stands for the ground
+    first_part: int
+    second_part: int
+    feature: int
+    leg: int  # its row, for the spring of a leg; otherwise -1
+    first_lever: Vec3  # [m] in world axes
+    second_lever: Vec3
+    normal: Vec3  # toward the first
+    gap: float  # [m]
+    drift: Vec3  # [m/s] of the first surface past the second, from moving hinges
+    friction: float
+    rolling: Vec3  # the direction in which a wheel rolls, or zero
+    rolling_limit: float  # [N s] that its brake can give
+    first_tolerance: float  # [m/s]
+    second_tolerance: float
+    escape_speed: float  # [m/s] at most, out of an overlap
+
+    target: float  # [m/s] the least speed apart
+    softness: float  # [m/s for each N s]
+    speed: float  # [m/s] of approach
+    first_breaks: bool
+    second_breaks: bool
+    directions: Mat3  # the normal and two tangents
+    masses: Vec3  # [kg] felt along each
+    impulses: Vec3  # [N s] along each
+
+
+class Fleet(Bundle):
+    step: Step
+    cheats: Cheats
+    scatter: Scatter
+    remembered: Rows[Remembered]
+    sample: Ship  # gives the compiler the type of what `addresses` point to
+    addresses: Ints
+    movers: Rows[Mover]  # one for each vessel, then the ground
+    contacts: Rows[Contact]  # the last takes what does not fit, and is never solved
+
+
+def muster(
+    ships: Sequence[Ship],
+    step: Step,
+    cheats: Cheats,
+    scatter: Scatter,
+    remembered: Rows[Remembered],
+) -> Fleet:
+    """A fleet of one ship or more. It holds addresses, so it is never copied or pickled."""
+    room = min(MAX_CONTACTS, 256 + 20 * sum(len(ship.colliders) for ship in ships))
+    fleet = Fleet(
+        step=step,
+        cheats=cheats,
+        scatter=scatter,
+        remembered=remembered,
+        sample=ships[0],
+        addresses=np.array([vars(ship)["_address"] for ship in ships], np.int64),
+        movers=Mover.rows(len(ships) + 1),
+        contacts=Contact.rows(room),
+    )
+    vars(fleet)["_ships"] = tuple(ships)
+    return fleet
+
+
+def ship_at(fleet: Fleet, index: int) -> Ship:
+    return cast(Ship, vars(fleet)["_ships"][index])
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _pointer_like(typing: Any, sample: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[1], context.get_value_type(sample))
+
+    return sample(sample, types.int64), emit
+
+
+overload(ship_at, strict=False, jit_options={"_nrt": False})(
+    lambda fleet, index: lambda fleet, index: _pointer_like(fleet.sample, fleet.addresses[index])
+)

@@ -1,0 +1,86 @@
+"""Mass, centre of mass and inertia, by one formula for a lone part and for a stack."""
+
+from __future__ import annotations
+
+from flybridge.core.geometry import ZERO, Mat3, Vec3
+from flybridge.core.jit import compiled
+from flybridge.core.vec import add, add_scaled, cross, invert, norm, rotate, scale, sub, times
+from flybridge.sim.physics.ship import Ship
+
+# The game never scales a part's own inertia to less than this: a nose cone turns like a tonne.
+LEAST_TURNING_MASS = 1000.0  # [kg]
+
+
+@compiled
+def _plus(a: Mat3, b: Mat3, factor: float) -> Mat3:
+    return (
+        add_scaled(a[0], b[0], factor),
+        add_scaled(a[1], b[1], factor),
+        add_scaled(a[2], b[2], factor),
+    )
+
+
+@compiled
+def point_inertia(position: Vec3) -> Mat3:
+    """[m²] of each kg at `position`, about the origin."""
+    x, y, z = position
+    return (
+        (y * y + z * z, -x * y, -x * z),
+        (-x * y, x * x + z * z, -y * z),
+        (-x * z, -y * z, x * x + y * y),
+    )
+
+
+@compiled
+def _fill_lumps(ship: Ship) -> None:
+    for lump in ship.lumps:
+        lump.mass = lump.dry_mass
+    propellant = 0.0
+    for store in ship.stores:
+        mass = store.amount * store.density
+        ship.lumps[store.lump].mass += mass
+        if store.burnable:
+            propellant += mass
+    ship.blocks.state.propellant_mass = propellant
+
+
+@compiled
+def _move_com(ship: Ship, com: Vec3) -> None:
+    """The parts stay where they are and keep their velocities, so it is the state that moves."""
+    state, motion = ship.blocks.state, ship.motion
+    shift = sub(com, state.com_body)
+    swing = rotate(state.world_from_body, cross(state.rate_body, shift))
+    state.position_world = add(state.position_world, rotate(state.world_from_body, shift))
+    state.velocity_world = add(state.velocity_world, swing)
+    state.com_body = com
+    motion.position_fixed = add(motion.position_fixed, rotate(motion.fixed_from_body, shift))
+    motion.reach = motion.radius + norm(sub(motion.centre_body, com))
+
+
+@compiled
+def weigh(ship: Ship) -> None:
+    _fill_lumps(ship)
+    mass = 0.0
+    moment = origin_moment = origin_squares = ZERO
+    own = spread = drag = (ZERO, ZERO, ZERO)
+    for lump in ship.lumps:
+        turning = max(lump.mass, LEAST_TURNING_MASS)
+        mass += lump.mass
+        moment = add_scaled(moment, lump.com_body, lump.mass)
+        spread = _plus(spread, point_inertia(lump.com_body), lump.mass)
+        own = _plus(own, lump.gyration_body, turning)
+        drag = _plus(drag, lump.gyration_body, turning * lump.angular_drag)
+        weighted = scale(lump.origin_body, lump.mass)
+        origin_moment = add(origin_moment, weighted)
+        origin_squares = add(origin_squares, times(weighted, lump.origin_body))
+    com = scale(moment, 1.0 / mass)
+    _move_com(ship, com)
+
+    state, motion = ship.blocks.state, ship.motion
+    state.mass = mass
+    state.inertia_body = _plus(_plus(own, spread, 1.0), point_inertia(com), -mass)
+    x, y, z = add(origin_squares, times(com, add_scaled(moment, origin_moment, -2.0)))
+    state.published_inertia_body = (own[0][0] + y + z, own[1][1] + x + z, own[2][2] + x + y)
+    motion.inverse_inertia_body = invert(state.inertia_body)
+    motion.angular_drag_body = drag
+    motion.mass_changed = False

@@ -1,0 +1,227 @@
+"""One vessel as the kernels see it: the port's blocks, and what only the simulator needs."""
+
+from __future__ import annotations
+
+from flybridge.core.geometry import Mat3, Quat, Vec3
+from flybridge.core.records import Bundle, Ints, Record, Rows
+from flybridge.host.blocks import Blocks
+from flybridge.host.commands import Controls
+from flybridge.host.effectors import Surface
+from flybridge.sim.space.planet import Planet
+
+
+class Motion(Record):
+    """The rigid body's own bookkeeping. Its position and velocity are in the port's state."""
+
+    key: int  # the vessel's persistentId
+    family: int  # shared by the pieces of what was one vessel
+
+    packed: bool  # on rails: no force acts
+    pinned: bool  # it turns with the ground, asleep or held
+    held: bool  # by clamps or an anchor, so nothing wakes it
+    propped: bool  # it would topple by itself, so a torque alone does not wake it
+    position_fixed: Vec3  # [m] of the centre of mass, while pinned
+    fixed_from_body: Quat
+    calm_time: float  # [s] spent at rest so far
+    surveyed: bool  # the state has been filled since it was pinned
+
+    prelaunch: bool
+    launch_ut: float  # [s]
+    landed: bool  # on the ground, or on something that is
+    splashed: bool
+    touching: bool  # the state's and the legs' contact fields are in use
+    near_ground: bool
+    high: bool  # above where the navball turns to orbital speed
+    pushed: bool  # by enough of its own doing to disturb its rest
+    smoothed_airspeed: float = -1.0  # [m/s]; negative until the first reading
+
+    crewed: bool  # a kerbal is at the controls
+    probe: bool  # a probe core is aboard, which needs charge
+    controllable: bool
+    has_air_intake: bool
+    charge_pool: int
+    steady_charge: float  # [units/s] made less drawn, by all that does not vary with the controls
+    solar_charge: float  # [units/s]
+
+    mass_changed: bool
+    inverse_inertia_body: Mat3
+    angular_drag_body: Mat3  # [kg m²] the parts' own inertias, times their angular drag
+    centre_body: Vec3  # [m] of a sphere around all parts
+    radius: float  # [m]
+    reach: float  # [m] no part is further from the centre of mass
+    cube_power: float  # the exponent that the cubes' `powered` values hold; 0 for none
+
+    push_force_body: Vec3  # [N] that clients apply
+    push_moment_body: Vec3  # [N m] of that, about the body frame's origin
+    force_body: Vec3  # [N] everything but gravity
+    torque_body: Vec3  # [N m]
+
+
+class Lump(Record):
+    """A part's mass. That of a physicsless part is in its carrier's row."""
+
+    origin_body: Vec3  # [m]
+    com_body: Vec3  # [m]
+    gyration_body: Mat3  # [m²] own inertia for each kg
+    angular_drag: float
+    dry_mass: float  # [kg]
+    mass: float  # [kg]
+
+
+class Cube(Record):
+    """A part's drag cube after occlusion. Each pair is for the faces toward + and - x, y, z."""
+
+    exposed: bool
+    streams: bool  # a canopy, which trails in the airflow whichever way the part points
+    axes_body: Mat3  # the part's x, y and z
+    drag_position_body: Vec3  # [m]
+    lift_position_body: Vec3  # [m]
+    lift_plus: Vec3  # [m²] area, drag coefficient and body lift multipliers together
+    lift_minus: Vec3
+    area_plus: Vec3  # [m²] area, times the coefficient where the exponent does not apply to it
+    area_minus: Vec3
+    log_plus: Vec3  # of the coefficient that the exponent applies to
+    log_minus: Vec3
+    powered_plus: Vec3  # [m²] area·coefficient^`Motion.cube_power`
+    powered_minus: Vec3
+    drag_body: Vec3  # [N] delivered
+    lift_body: Vec3  # [N]
+
+
+class Collider(Record):
+    """A part's shape: a box, or a truncated cone about its y axis."""
+
+    solid: bool
+    round: bool
+    centre_body: Vec3  # [m]
+    axes_body: Mat3
+    half: Vec3  # [m] half the size
+    bottom_radius: float  # [m]
+    top_radius: float  # [m]
+    reach: float  # [m] from the centre
+    buoyant_volume: float  # [m³]
+    tolerance: float  # [m/s] of impact
+    persistent_id: int
+    bell: bool  # an engine
+    gear: bool  # a leg or wheel
+    velocity_body: Vec3  # [m/s] of the centre, on a moving hinge
+    spin_body: Vec3  # [rad/s]
+    impulse_body: Vec3  # [N s] from this step's contacts
+    moment_body: Vec3  # [N m s] of that, about the body frame's origin
+    grounded: bool
+    colliding: bool
+    wet: bool
+    splash_speed: float  # [m/s] at which it has just hit the water, if that destroys it
+
+
+class Store(Record):
+    """One resource in one part."""
+
+    lump: int
+    density: float  # [kg/unit]
+    burnable: bool
+    amount: float  # [units]
+    capacity: float
+    enabled: bool
+
+
+class Source(Record):
+    store: int
+    tier_end: int  # the sources from here up to that one drain together
+
+
+class Pool(Record):
+    """The stores of one resource that some consumers draw on, the first to empty first."""
+
+    resource: int
+    electric: bool
+    first_source: int
+    end_source: int
+    stock: float  # [units] left, while the pool is open
+    taken: float  # [units] not yet taken out of the stores
+
+
+class Draw(Record):
+    pool: int
+    units_per_kg: float
+
+
+class Burner(Record):
+    """What an engine or a thruster burns, and how well."""
+
+    first_draw: int
+    end_draw: int
+    isp_curve: int
+    full_flow: float  # [kg/s] of the engine, or of one nozzle of the thruster
+    ignition_threshold: float
+
+
+class EngineWork(Burner):
+    breathes: bool
+    density_curve: int = -1
+    mach_curve: int = -1
+    follows_density: bool
+    flow_cap: float
+    cap_sharpness: float
+    flameout_flow: float
+    flow_factor: float  # what the air does to a jet's flow
+    alternator: float  # [units/s] of charge at full throttle
+
+
+class RcsWork(Burner):
+    shielded: bool
+    uses_throttle: bool
+    override: bool
+    axes: Vec3
+    translation: Vec3
+
+
+class WheelWork(Record):
+    active: bool
+    charge_rate: float  # [units/s] at full torque about one axis
+
+
+class LegWork(Record):
+    spring: float  # [1/s²] stiffness for each kg that it carries, before the boost
+    damper: float  # [N s/m for each √(N/m)]
+    friction_rest: float
+    friction_peak: float
+    peak_slip: float  # [m/s]
+    axle_body: Vec3
+    brake_force: float  # [N] when fully on
+    brakes: float  # 0..1
+
+
+class Order(Record):
+    """An override on its way through the delay."""
+
+    override: bool
+    jump: bool
+    first: float
+    second: float
+
+
+class Ship(Bundle):
+    blocks: Blocks
+    planet: Planet
+    motion: Motion
+    lumps: Rows[Lump]  # these three have a row for each part
+    cubes: Rows[Cube]
+    colliders: Rows[Collider]
+    wings: Rows[Surface]  # lifting surfaces that do not move
+
+    stores: Rows[Store]
+    sources: Rows[Source]
+    pools: Rows[Pool]
+    draws: Rows[Draw]
+    open_pools: Ints  # for each resource, the pool whose stock is counted, or -1
+
+    engine_work: Rows[EngineWork]
+    rcs_work: Rows[RcsWork]
+    wheel_work: Rows[WheelWork]
+    leg_work: Rows[LegWork]
+
+    past_controls: Rows[Controls]  # a ring of the extra delay, plus 2
+    engine_orders: Rows[Order]  # for each row of commands, a ring of the extra delay, plus 1
+    pivot_orders: Rows[Order]
+    surface_orders: Rows[Order]

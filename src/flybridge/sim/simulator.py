@@ -1,0 +1,340 @@
+"""The simulator as a host, and the acts that set up a scene."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flybridge.core.errors import ArgumentError, InputError, InvalidOperationError
+from flybridge.core.geometry import Quat, Vec3
+from flybridge.core.vec import rotate, scale
+from flybridge.host.port import Delays, GameScene, Host, HostVessel
+from flybridge.ksp.bodies import LaunchSite, stock_body
+from flybridge.ksp.catalog import Resource, stock_catalog
+from flybridge.ksp.save import Save
+from flybridge.ksp.vessel import VesselDescription
+from flybridge.sim import placing, snapshot
+from flybridge.sim.crashes import Impact
+from flybridge.sim.dispersion import Dispersion
+from flybridge.sim.joining import dock_if_met
+from flybridge.sim.part import SimPart
+from flybridge.sim.physics.actuation import RCS_DELAY, actuate
+from flybridge.sim.physics.fleet import Cheats
+from flybridge.sim.physics.motion import advance
+from flybridge.sim.physics.sensing import sense
+from flybridge.sim.ranges import apply_ranges, change_spheres, sweep_rails
+from flybridge.sim.space.planet import up_at
+from flybridge.sim.space.system import System
+from flybridge.sim.splitting import Staging
+from flybridge.sim.sunlight import light_panels
+from flybridge.sim.vessel import SimVessel
+from flybridge.sim.warp import Warp
+from flybridge.sim.world import World
+
+MAX_DELAY = 100  # [steps]
+UPKEEP_STEPS = 25  # between two rounds of what changes slowly: ranges, spheres, sunlight
+SITE_RADIUS = 100.0  # [m] within which a launch clears the ground
+
+
+class Simulator(Host):
+    """Its vessels and parts are replaced by a restore or a load: keep their ids, and look up.
+
+    `delay` adds steps to every actuator. With `game_ranges`, controllable vessels too go on rails
+    at the game's distances from the active one.
+    """
+
+    def __init__(
+        self,
+        delay: int = 0,
+        game_ranges: bool = False,
+        height_maps: Mapping[str, NDArray[np.float32]] | None = None,
+        dispersion: Dispersion | None = None,
+        ut: float = 0.0,
+    ) -> None:
+        if not 0 <= delay <= MAX_DELAY:
+            raise InputError(f"The delay must be from 0 to {MAX_DELAY} ticks, not {delay}.")
+        self.system = System(height_maps)
+        self.dispersion = dispersion or Dispersion()
+        self._delay = delay = delay + self.dispersion.delay
+        self._game_ranges = game_ranges
+        self.delays = Delays(delay, delay, delay + RCS_DELAY, delay, delay)
+        self.paused, self.load_epoch, self.events = False, 0, []
+        self.launch_checkpoint: object | None = None
+        self._adopt(self._new_world(ut))
+
+    def open(self) -> None:
+        world = self._world
+        world.countdown -= 1
+        if world.countdown < 0 or world.tasks or world.crowded or world.warp.engaged:
+            self._upkeep(world)
+
+    def sense(self) -> None:
+        world = self._world
+        fleet = world.fleet or world.muster()
+        if fleet and sense(fleet):
+            world.announce_situations()
+
+    def actuate(self) -> None:
+        world = self._world
+        fleet = world.fleet or world.muster()
+        if fleet and ((near := actuate(fleet)) or world.crowded):
+            world.touch(fleet, near)
+
+    def advance(self) -> None:
+        world, start = self._world, self.ut
+        if fleet := world.fleet or world.muster():
+            self.ut = advance(fleet)
+        else:
+            self.ut = world.step.ut = start + self.dt
+        if world.warp.engaged and world.step.on_rails:
+            world.warp.carry(start, self.ut)
+
+    @property
+    def vessels(self) -> Sequence[SimVessel]:
+        return self._world.vessels
+
+    @property
+    def active(self) -> SimVessel | None:
+        return self._world.focus if self.scene is GameScene.FLIGHT else None
+
+    @property
+    def warp(self) -> Warp:
+        return self._world.warp
+
+    @property
+    def cheats(self) -> Cheats:
+        return self._world.cheats
+
+    @property
+    def resources(self) -> Mapping[str, Resource]:
+        return self._world.resources
+
+    @property
+    def impacts(self) -> Sequence[Impact]:
+        """Every blow that has destroyed a part, in order."""
+        return self._world.impacts
+
+    @property
+    def warnings(self) -> Sequence[str]:
+        """Where the game would have done otherwise, as sentences."""
+        return self._world.warnings
+
+    def find(self, persistent_id: int) -> SimVessel | None:
+        return self._world.by_id.get(persistent_id)
+
+    def find_part(self, part_id: int) -> SimPart | None:
+        return self._world.parts.get(part_id)
+
+    def staging_ready(self, vessel: HostVessel) -> bool:
+        own = self.find(vessel.persistent_id)
+        return own is None or self.ut >= own.staging_blocked_until
+
+    def stage(self, vessel: HostVessel) -> None:
+        own = self._own(vessel)
+        if own.stage_locked:
+            raise InvalidOperationError(f"The staging of {own.name} is locked.")
+        if own.staging_blocked_until != math.inf:
+            self._world.start(Staging(own))
+
+    def checkpoint(self) -> object:
+        return snapshot.capture(self._world)
+
+    def restore(self, checkpoint: object) -> None:
+        if not isinstance(checkpoint, snapshot.Checkpoint):
+            raise ArgumentError("That is not a checkpoint of the simulator.")
+        self._adopt(snapshot.rebuilt(checkpoint))
+        self._enter(self.scene)
+
+    def launch(
+        self,
+        description: VesselDescription,
+        site: str = "LaunchPad",
+        crew: bool | Sequence[str] = True,
+        recover: bool = True,
+    ) -> SimVessel:
+        """Put a craft on a launch site and fly it. With `recover`, what stands there makes way."""
+        place, description = placing.find_site(site), placing.seated(description, crew)
+        blocking = [vessel for vessel in self.vessels if _stands_at(vessel, place)]
+        if blocking and not recover:
+            raise InvalidOperationError(f"{blocking[0].name} is in the way at {place.name}.")
+        self._world.warp.stop()
+        for vessel in blocking:
+            self._recover(vessel)
+        vessel = placing.spawn(self._world, description, place, None)
+        self._fly(vessel)
+        self.launch_checkpoint = self.checkpoint()
+        return vessel
+
+    def spawn(
+        self, description: VesselDescription, site: LaunchSite, heading: float | None = None
+    ) -> SimVessel:
+        """Add a craft on the ground, with its editor's +Z toward `heading` [rad]."""
+        vessel = placing.spawn(self._world, description, site, heading)
+        self._settle_in()
+        return vessel
+
+    def load(self, save: Save) -> None:
+        """Replace the world with a saved game's."""
+        world = self._new_world(save.ut)
+        vessels = [placing.revive(world, saved) for saved in save.vessels]
+        self.events.extend(world.events)
+        self._adopt(world)
+        self._fly(vessels[save.active])
+        self.launch_checkpoint = None
+
+    def set_scene(self, scene: GameScene) -> None:
+        if scene is GameScene.FLIGHT and self._world.focus is None:
+            raise InvalidOperationError("There is no vessel to fly. Launch one, or switch to one.")
+        self._world.warp.stop()
+        self._enter(scene)
+        self._settle_in()
+
+    def switch_to(self, vessel: SimVessel) -> None:
+        """Make it the active vessel. From another scene, that loads the flight."""
+        world, own = self._world, self._own(vessel)
+        if self.scene is not GameScene.FLIGHT:
+            self._fly(own)
+        elif own is not world.focus:
+            world.focus = own
+            world.post("vessel.change", own, own.name)
+            self._settle_in()
+
+    def recover(self, vessel: SimVessel) -> None:
+        """Take it home. Recovering the active vessel leads to the space centre."""
+        own, was_active = self._own(vessel), vessel is self.active
+        if not own.recoverable:
+            raise InvalidOperationError(f"{own.name} is not landed or splashed down on Kerbin.")
+        self._recover(own)
+        if was_active:
+            self.set_scene(GameScene.SPACECENTER)
+
+    def remove(self, vessel: SimVessel) -> None:
+        self._world.remove(self._own(vessel))
+
+    def place(
+        self,
+        vessel: SimVessel,
+        body: str | None = None,
+        position_world: Vec3 | None = None,
+        velocity_world: Vec3 | None = None,
+        world_from_body: Quat | None = None,
+        rate_body: Vec3 | None = None,
+    ) -> None:
+        """Set any of a vessel's main body, centre of mass, velocity, attitude and rate."""
+        own = self._own(vessel)
+        state = own.cockpit.state
+        placing.move(
+            own,
+            own.body_index if body is None else stock_body(body).index,
+            state.position_world if position_world is None else position_world,
+            state.velocity_world if velocity_world is None else velocity_world,
+            state.world_from_body if world_from_body is None else world_from_body,
+            state.rate_body if rate_body is None else rate_body,
+        )
+        self._moved(own)
+
+    def place_landed(
+        self, vessel: SimVessel, body: str, latitude: float, longitude: float, height: float = 0.0
+    ) -> None:
+        """Stand it upright on the surface, or at rest `height` [m] above that. Angles are [rad]."""
+        own = self._own(vessel)
+        placing.land(own, stock_body(body).index, latitude, longitude, height)
+        self._moved(own)
+
+    def refuel(self, vessel: SimVessel, resource: str | None = None) -> None:
+        """Fill its tanks of one resource, or of all."""
+        if resource is not None and resource not in self.resources:
+            raise ArgumentError(f"There is no resource {resource!r}: {', '.join(self.resources)}.")
+        for part in self._own(vessel).parts:
+            for tank in part.tanks:
+                if resource in (None, tank.resource.name):
+                    tank.amount = tank.capacity
+        self.refresh()
+
+    def hold(self, vessel: SimVessel, held: bool) -> None:
+        """Anchor it to the turning ground in the pose that it has, or let it go."""
+        own = self._own(vessel)
+        own.anchored = held
+        own.fasten()
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Work out states and forces anew, so that a change reads back in the same step."""
+        self._world.refresh()
+
+    def _upkeep(self, world: World) -> None:
+        world.opening = True
+        try:
+            if world.warp.engaged:
+                world.warp.open()
+                self.dt, self.warp_rate = world.step.dt, world.warp.rate
+            world.run_tasks(self.dt)
+            if world.crowded:
+                dock_if_met(world)
+            if world.countdown < 0 or self.dt > 1.0:
+                world.countdown = UPKEEP_STEPS - 1
+                if not world.step.on_rails:
+                    change_spheres(world)
+                    sweep_rails(world)
+                apply_ranges(world)
+                light_panels(world)
+        finally:
+            world.opening = False
+
+    def _new_world(self, ut: float) -> World:
+        world = World(self.system, self.dispersion, self._delay, self._game_ranges, ut)
+        world.resources = stock_catalog().resources
+        return world
+
+    def _adopt(self, world: World) -> None:
+        self._world, world.events = world, self.events
+        self.ut, self.dt = world.ut, world.step.dt
+        self.warp_rate, self.scene = world.warp.rate, world.scene
+
+    def _enter(self, scene: GameScene) -> None:
+        self._world.scene = scene
+        self._adopt(self._world)
+        self.load_epoch += 1
+        self._world.post("scene.load", None, scene.name, float(scene))
+
+    def _fly(self, vessel: SimVessel) -> None:
+        self._world.focus = vessel
+        self._world.warp.stop()
+        self._enter(GameScene.FLIGHT)
+        self._world.post("vessel.change", vessel, vessel.name)
+        self._settle_in()
+
+    def _settle_in(self) -> None:
+        world = self._world
+        world.measure()
+        apply_ranges(world)
+        light_panels(world)
+        world.refresh()
+
+    def _moved(self, vessel: SimVessel) -> None:
+        if vessel is self.active and self._world.step.on_rails:
+            self._world.warp.stop()
+            self._adopt(self._world)
+        change_spheres(self._world)
+        self._settle_in()
+
+    def _recover(self, vessel: SimVessel) -> None:
+        self._world.post("vessel.recovered", vessel, vessel.name)
+        self._world.remove(vessel)
+
+    def _own(self, vessel: HostVessel) -> SimVessel:
+        own = self.find(vessel.persistent_id)
+        if own is None:
+            raise InvalidOperationError(f"{vessel.name} no longer exists.")
+        return own
+
+
+def _stands_at(vessel: SimVessel, site: LaunchSite) -> bool:
+    state = vessel.cockpit.state
+    if vessel.body_name != site.body or not vessel.cockpit.motion.landed:
+        return False
+    spot = scale(up_at(site.latitude, site.longitude), vessel.body.radius + state.altitude)
+    return math.dist(rotate(state.world_from_fixed, spot), state.position_world) < SITE_RADIUS

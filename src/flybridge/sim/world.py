@@ -1,0 +1,193 @@
+"""Everything that a checkpoint holds: the vessels, the time, and what is under way."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Protocol
+
+from flybridge.core.events import Event
+from flybridge.core.geometry import ZERO, Vec3
+from flybridge.host.port import GameScene
+from flybridge.host.state import Situation
+from flybridge.ksp.bodies import stock_body
+from flybridge.ksp.catalog import Resource
+from flybridge.ksp.physics import TIME_STEP
+from flybridge.sim import splitting
+from flybridge.sim.crashes import Impact, note_breakage, note_splashes
+from flybridge.sim.dispersion import Dispersion
+from flybridge.sim.ids import Ids
+from flybridge.sim.modules.base import Cut, SimModule
+from flybridge.sim.part import SimPart
+from flybridge.sim.physics.actuation import NEAR_VESSEL, NEAR_WATER, actuate
+from flybridge.sim.physics.fleet import REMEMBERED_CONTACTS, Cheats, Fleet, Remembered, Step, muster
+from flybridge.sim.physics.ground import touch_ground
+from flybridge.sim.physics.pairs import touch_vessels
+from flybridge.sim.physics.sensing import sense
+from flybridge.sim.physics.solver import solve
+from flybridge.sim.physics.water import float_vessels
+from flybridge.sim.space.system import System
+from flybridge.sim.vessel import SimVessel, Target
+from flybridge.sim.warp import Warp
+
+# The kinds that KRPC.Bridge's first log has too.
+V1_KINDS = frozenset({
+    "part.crash", "part.die", "part.splashdown", "scene.load", "stage.activate", "vessel.change",
+    "vessel.destroy", "vessel.recovered", "vessel.situation", "vessel.soi",
+})  # fmt: skip
+
+
+class Task(Protocol):
+    def run(self, dt: float) -> bool:
+        """Called as each step opens, until it gives False."""
+
+
+class World:
+    def __init__(
+        self, system: System, dispersion: Dispersion, delay: int, game_ranges: bool, ut: float
+    ) -> None:
+        self.system, self.delay, self.game_ranges = system, delay, game_ranges
+        self.dry_mass_factor, self.scatter = dispersion.dry_mass, dispersion.scatter()
+        self.step = Step.new(ut=ut, dt=TIME_STEP, delay=delay)
+        self.cheats = Cheats.new()
+        self.remembered = Remembered.rows(REMEMBERED_CONTACTS)
+        self.scene = GameScene.SPACECENTER
+        self.ids = Ids()
+        self.resources: Mapping[str, Resource] = {}
+        self.vessels: list[SimVessel] = []
+        self.by_id: dict[int, SimVessel] = {}
+        self.parts: dict[int, SimPart] = {}
+        self.focus: SimVessel | None = None  # the active vessel, or the one that last was
+        self.warp = Warp(self)
+        self.tasks: dict[Task, None] = {}
+        self.countdown = 0  # steps to the next round of slow upkeep
+        self.opening = False  # a step is being opened, so its `actuate` is still to come
+        self.crowded = False  # two vessels are within reach of each other
+        self.impacts: list[Impact] = []
+        self.warnings: list[str] = []
+        self.events: list[Event] = []
+        self.fleet: Fleet | None = None  # None when it is out of date
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"fleet": None, "events": []}
+
+    @property
+    def ut(self) -> float:
+        return self.step.ut
+
+    @property
+    def active(self) -> SimVessel | None:
+        return self.focus if self.scene is GameScene.FLIGHT else None
+
+    def muster(self) -> Fleet | None:
+        """The fleet; None if there is no vessel."""
+        if self.fleet is None and self.vessels:
+            self.fleet = self.fleet_of(self.vessels, self.step)
+        return self.fleet
+
+    def fleet_of(self, vessels: Sequence[SimVessel], step: Step) -> Fleet:
+        ships = [vessel.ship for vessel in vessels]
+        return muster(ships, step, self.cheats, self.scatter, self.remembered)
+
+    def measure(self) -> None:
+        """Fill each vessel's state anew, within the step."""
+        if (fleet := self.muster()) is not None:
+            self.step.again = True
+            sense(fleet)
+            self.step.again = False
+
+    def refresh(self) -> None:
+        """Work out states and forces anew, so that a change reads back and acts in this step."""
+        self.measure()
+        if self.fleet is not None and not self.opening:
+            self.step.again = True
+            self.touch(self.fleet, actuate(self.fleet))
+            sense(self.fleet)
+            self.step.again = False
+        self.announce_situations()
+
+    def touch(self, fleet: Fleet, near: int) -> None:
+        """The rest of `actuate`, for the vessels that are near something."""
+        self.crowded = bool(near & NEAR_VESSEL)
+        if near & NEAR_WATER and float_vessels(fleet):
+            note_splashes(self)
+        if self.crowded:
+            touch_vessels(fleet)
+        if near:
+            touch_ground(fleet)
+            if solve(fleet):
+                note_breakage(self, fleet)
+
+    def announce_situations(self) -> None:
+        for vessel in self.vessels:
+            old, new = vessel.situation, vessel.cockpit.state.situation
+            vessel.situation = new
+            if old and old != new:
+                detail = f"{Situation(old).name} -> {Situation(new).name}"
+                self.post("vessel.situation", vessel, detail, float(new))
+
+    def post(
+        self,
+        kind: str,
+        vessel: SimVessel | None,
+        detail: str = "",
+        value: float = math.nan,
+        *,
+        other: int = 0,
+        part: int = 0,
+    ) -> None:
+        v1 = kind in V1_KINDS
+        pid, guid = (vessel.persistent_id, vessel.guid if v1 else "") if vessel else (0, "")
+        self.events.append(Event(kind, detail, pid, guid, other, part, value, v1))
+
+    def warn(self, text: str) -> None:
+        if text not in self.warnings:
+            self.warnings.append(text)
+
+    def start(self, task: Task) -> None:
+        self.tasks[task] = None
+
+    def run_tasks(self, dt: float) -> None:
+        for task in list(self.tasks):
+            # Taken out first, so that one which starts itself again is kept.
+            del self.tasks[task]
+            gone = isinstance(task, SimModule) and task.part.id not in self.parts
+            if not gone and task.run(dt):
+                self.start(task)
+
+    def add(self, vessel: SimVessel) -> None:
+        self.vessels.append(vessel)
+        self.by_id[vessel.persistent_id] = vessel
+        self.fleet = None
+        self.post("vessel.create", vessel, vessel.name)
+
+    def remove(self, vessel: SimVessel) -> None:
+        """Take a vessel away, with the parts that are still its own."""
+        self.vessels.remove(vessel)
+        del self.by_id[vessel.persistent_id]
+        for part in vessel.parts:
+            if part.vessel is vessel:
+                self.parts.pop(part.id, None)
+        vessel.loaded, self.fleet = False, None
+        if self.focus is vessel:
+            self.focus = None
+        self.post("vessel.destroy", vessel, vessel.name)
+
+    def split(
+        self, vessel: SimVessel, cuts: Sequence[Cut], kind: str = "vessel.decouple"
+    ) -> list[SimVessel]:
+        return splitting.split(vessel, cuts, kind)
+
+    def destroy(self, parts: Iterable[SimPart]) -> None:
+        splitting.destroy(self, parts)
+
+    def locate(self, target: Target) -> tuple[int, Vec3, Vec3] | None:
+        """A target's main body, position and velocity; None if it is gone."""
+        if isinstance(target.key, str):
+            return stock_body(target.key).index, ZERO, ZERO
+        part = self.parts.get(target.key) if target.kind == "part" else None
+        vessel = self.by_id.get(target.key) if target.kind == "vessel" else part and part.vessel
+        if not vessel:
+            return None
+        point = part.position_body if part else vessel.cockpit.state.com_body
+        return vessel.body_index, vessel.point_world(point), vessel.point_velocity_world(point)
