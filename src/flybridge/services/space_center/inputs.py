@@ -1,0 +1,96 @@
+"""The stick that clients share, and its return to the centre when they leave."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, cast
+
+from flybridge.core.geometry import Vec3
+from flybridge.core.vec import clamp
+from flybridge.rpc.caller import Caller
+from flybridge.sim.simulator import Simulator
+from flybridge.sim.vessel import SimVessel
+
+PITCH, ROLL, YAW, RIGHT, FORWARD, UP, WHEEL_THROTTLE, WHEEL_STEERING = AXES = range(8)
+
+
+@dataclass(slots=True)
+class Stick:
+    """Kept with its vessel, so that a save holds the trim."""
+
+    inputs: list[float] = field(default_factory=lambda: [0.0] * len(AXES))
+    trim: list[float] = field(default_factory=lambda: [0.0] * 3)
+
+
+def stick_of(vessel: SimVessel) -> Stick:
+    if "stick" not in vessel.extras:
+        vessel.extras["stick"] = Stick()
+    return cast(Stick, vessel.extras["stick"])
+
+
+class Inputs:
+    def __init__(self, sim: Simulator) -> None:
+        self.overriding: set[int] = set()  # vessels whose inputs replace those of SAS
+        self._sim = sim
+        self._pilots: dict[int, set[Caller]] = {}  # by vessel
+
+    def set(self, vessel: SimVessel, axis: int, value: float, caller: Caller) -> None:
+        pilots = self._pilots.setdefault(vessel.persistent_id, set())
+        if caller not in pilots:
+            pilots.add(caller)
+            caller.on_disconnect(_Leave(self, caller))
+        stick_of(vessel).inputs[axis] = value
+        _apply(vessel)
+
+    def trim(self, vessel: SimVessel, axis: int, value: float) -> None:
+        stick_of(vessel).trim[axis] = value
+        _apply(vessel)
+
+    def leave(self, caller: Caller) -> None:
+        for pid in [pid for pid, pilots in self._pilots.items() if caller in pilots]:
+            self._pilots[pid].remove(caller)
+            if not self._pilots[pid]:
+                del self._pilots[pid]
+                _centre(self._sim.find(pid))
+
+    def reset(self) -> None:
+        """After a load nobody is holding any stick, whatever was so when the game was saved."""
+        self._pilots.clear()
+        self.overriding.clear()
+        for vessel in self._sim.vessels:
+            _centre(vessel)
+
+    def override(self) -> None:
+        """A link of the fly-by-wire chain, after SAS."""
+        for pid in self.overriding:
+            if (vessel := self._sim.find(pid)) and vessel.controllable:
+                controls = vessel.blocks.controls
+                pairs = zip(stick_of(vessel).inputs, controls.axes, strict=False)
+                controls.axes = cast(Vec3, tuple(ours or theirs for ours, theirs in pairs))
+
+
+class _Leave(NamedTuple):
+    """Equal for one client, so that the server keeps one however many loads go by."""
+
+    inputs: Inputs
+    caller: Caller
+
+    def __call__(self) -> None:
+        self.inputs.leave(self.caller)
+
+
+def _centre(vessel: SimVessel | None) -> None:
+    if vessel is not None and "stick" in vessel.extras:
+        stick_of(vessel).inputs = Stick().inputs
+        _apply(vessel)
+
+
+def _apply(vessel: SimVessel) -> None:
+    stick, pilot = stick_of(vessel), vessel.blocks.pilot
+    inputs, trim = stick.inputs, stick.trim
+    pilot.axes = (
+        clamp(inputs[PITCH] + trim[PITCH], -1.0, 1.0),
+        clamp(inputs[ROLL] + trim[ROLL], -1.0, 1.0),
+        clamp(inputs[YAW] + trim[YAW], -1.0, 1.0),
+    )
+    pilot.translation = (inputs[RIGHT], inputs[FORWARD], inputs[UP])

@@ -1,0 +1,208 @@
+"""The SpaceCenter service, and its plugin."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from flybridge.core.errors import ArgumentError, ArgumentNullError, InvalidOperationError
+from flybridge.core.geometry import Quat, Vec3
+from flybridge.core.vec import compose, inverse, rotate
+from flybridge.ksp.physics import GRAVITATIONAL_CONSTANT, stock_physics
+from flybridge.ksp.vessel import CREW_NAMES
+from flybridge.rpc.declare import service
+from flybridge.runtime.plugin import Context, Link, Phase, Plugin
+from flybridge.services.space_center import rays, unserved
+from flybridge.services.space_center.body import CelestialBody
+from flybridge.services.space_center.camera import Camera
+from flybridge.services.space_center.crew import CrewMember
+from flybridge.services.space_center.enums import AltimeterMode, GameMode
+from flybridge.services.space_center.frames import ReferenceFrame
+from flybridge.services.space_center.game import Game
+from flybridge.services.space_center.service_flights import FlightProcedures
+from flybridge.services.space_center.service_warp import WarpProcedures
+from flybridge.services.space_center.vessel import Vessel
+from flybridge.services.space_center.waypoints import WaypointManager
+from flybridge.sim.simulator import Simulator
+from flybridge.sim.vessel import Target
+
+ACRONYMS = "AGL AN ASL DN EVA FAR MET MSL PID RCS SAS SOI SPH TWR UI URL UT VAB"
+
+
+@service("SpaceCenter", acronyms=ACRONYMS.split(), unserved=unserved.reason)
+class SpaceCenter(FlightProcedures, WarpProcedures):
+    """Vessels, bodies, time and saves, on flybridge's simulator."""
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(game)
+        self._camera = Camera(game)
+        self._waypoints = WaypointManager()
+        self._navball = self._ui_visible = True
+        self._altimeter_mode = AltimeterMode.DEFAULT
+
+    @property
+    def active_vessel(self) -> Vessel | None:
+        """The vessel being flown; none outside a flight. Setting it goes to that flight."""
+        active = self.game.sim.active
+        return None if active is None else self.game.handle(active)
+
+    @active_vessel.setter
+    def active_vessel(self, value: Vessel | None) -> None:
+        if value is None:
+            raise ArgumentNullError("The active vessel cannot be set to none.")
+        self.game.sim.switch_to(value.vessel)
+        self.game.context.runtime.catch_up()
+
+    @property
+    def vessels(self) -> list[Vessel]:
+        """All of them, oldest first."""
+        return [self.game.handle(vessel) for vessel in self.game.sim.vessels]
+
+    @property
+    def bodies(self) -> dict[str, CelestialBody]:
+        """The Sun, the planets and their moons, by name."""
+        return {body.name: body for body in self.game.bodies}
+
+    @property
+    def target_body(self) -> CelestialBody | None:
+        """The active vessel's target, if it is a body."""
+        target = self.game.active().target
+        return self.bodies[str(target.key)] if target and target.kind == "body" else None
+
+    @target_body.setter
+    def target_body(self, value: CelestialBody | None) -> None:
+        self.game.active().target = value and Target("body", value.name)
+
+    @property
+    def target_vessel(self) -> Vessel | None:
+        """The active vessel's target, if it is a vessel."""
+        target = self.game.active().target
+        vessel = self.game.sim.find(int(target.key)) if target and target.kind == "vessel" else None
+        return None if vessel is None else self.game.handle(vessel)
+
+    @target_vessel.setter
+    def target_vessel(self, value: Vessel | None) -> None:
+        active = self.game.active()
+        if value is not None and value.vessel is active:
+            raise ArgumentError("The active vessel cannot be its own target.")
+        active.target = value and Target("vessel", value.pid)
+
+    def clear_target(self) -> None:
+        """Leave the active vessel without a target."""
+        self.game.active().target = None
+
+    def transform_position(self, position: Vec3, from_: ReferenceFrame, to: ReferenceFrame) -> Vec3:
+        """A position, in another frame."""
+        body, source = from_.locate()
+        return to.motion(body).position(source.position_world(position))
+
+    def transform_direction(
+        self, direction: Vec3, from_: ReferenceFrame, to: ReferenceFrame
+    ) -> Vec3:
+        """A direction, in another frame. It keeps its length."""
+        return rotate(_to_from(from_, to), direction)
+
+    def transform_rotation(self, rotation: Quat, from_: ReferenceFrame, to: ReferenceFrame) -> Quat:
+        """A rotation, in another frame."""
+        return compose(_to_from(from_, to), rotation)
+
+    def transform_velocity(
+        self, position: Vec3, velocity: Vec3, from_: ReferenceFrame, to: ReferenceFrame
+    ) -> Vec3:
+        """The velocity of something at `position`, in another frame."""
+        body, source = from_.locate()
+        state = source.position_world(position), source.velocity_world_at(position, velocity)
+        return to.motion(body).velocity(*state)
+
+    def raycast_distance(
+        self, position: Vec3, direction: Vec3, reference_frame: ReferenceFrame
+    ) -> float:
+        """How far a ray goes before it meets a part or the ground, in m; infinite if never."""
+        return rays.cast(self.game, position, direction, reference_frame)[0]
+
+    def get_kerbal(self, name: str) -> CrewMember | None:
+        """One of the four kerbals that every game starts with, or one aboard a vessel."""
+        kerbal = CrewMember(self.game, name)
+        return kerbal if name in CREW_NAMES or kerbal.on_mission else None
+
+    @property
+    def g(self) -> float:
+        """The gravitational constant, in m³/(kg s²)."""
+        return GRAVITATIONAL_CONSTANT
+
+    @property
+    def buoyancy_scalar(self) -> float:
+        """The game's factor on every buoyant force."""
+        return stock_physics().constants["buoyancyScalar"]
+
+    @property
+    def game_mode(self) -> GameMode:
+        """Sandbox: there are no funds, science or contracts."""
+        return GameMode.SANDBOX
+
+    @property
+    def far_available(self) -> bool:
+        """False: the aerodynamics are the stock game's."""
+        return False
+
+    @property
+    def real_fuels_available(self) -> bool:
+        """False: the engines are the stock game's."""
+        return False
+
+    @property
+    def expansions(self) -> list[str]:
+        """The expansions whose parts are built in."""
+        return ["MakingHistory", "Serenity"]
+
+    @property
+    def camera(self) -> Camera:
+        """The camera's settings."""
+        return self._camera
+
+    @property
+    def waypoint_manager(self) -> WaypointManager:
+        """The marks on the map."""
+        return self._waypoints
+
+    @property
+    def navball(self) -> bool:
+        """Whether the navball would be shown."""
+        return self._navball
+
+    @navball.setter
+    def navball(self, value: bool) -> None:
+        self._navball = value
+
+    @property
+    def ui_visible(self) -> bool:
+        """Whether the game's interface would be shown."""
+        return self._ui_visible
+
+    @ui_visible.setter
+    def ui_visible(self, value: bool) -> None:
+        self._ui_visible = value
+
+    @property
+    def altimeter_mode(self) -> AltimeterMode:
+        """What the altimeter would measure from."""
+        return self._altimeter_mode
+
+    @altimeter_mode.setter
+    def altimeter_mode(self, value: AltimeterMode) -> None:
+        self._altimeter_mode = value
+
+
+def _to_from(source: ReferenceFrame, to: ReferenceFrame) -> Quat:
+    return compose(inverse(to.world_from_frame()), source.world_from_frame())
+
+
+def _build(context: Context) -> Sequence[object]:
+    if not isinstance(context.host, Simulator):
+        raise InvalidOperationError("it serves the simulator; the game has its own SpaceCenter")
+    game = context.shared = Game(context, context.host)
+    context.on(Phase.CONTROL, game.inputs.override, Link.AUTOPILOT + 1)
+    context.on(Phase.RESET, game.inputs.reset)
+    return [SpaceCenter(game)]
+
+
+PLUGIN = Plugin("SpaceCenter", "0.7.0", _build, services=(SpaceCenter,), listed=False)

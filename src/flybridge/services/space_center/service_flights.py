@@ -1,0 +1,148 @@
+"""The members of SpaceCenter that start a flight: launch, save, load and revert."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from flybridge.core.errors import ArgumentError, InvalidOperationError, NotModelledError
+from flybridge.host.port import GameScene
+from flybridge.ksp.bodies import stock_body
+from flybridge.rpc.caller import Caller
+from flybridge.rpc.declare import member, struct
+from flybridge.services.space_center.body import CelestialBody
+from flybridge.services.space_center.checks import short
+from flybridge.services.space_center.enums import EditorFacility
+from flybridge.services.space_center.game import Game
+from flybridge.services.space_center.library import Library, some
+
+MAX_SAVES = 1000
+QUICKSAVE = "quicksave"
+SITES = {"LaunchPad": EditorFacility.VAB, "Runway": EditorFacility.SPH}
+
+
+@struct("SpaceCenter")
+class LaunchSite(NamedTuple):
+    """A place to launch from."""
+
+    name: str
+    body: CelestialBody
+    editor_facility: EditorFacility
+
+
+class FlightProcedures:
+    """Each call returns with its flight ready: the next read shows it."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self._library = Library(game.context.settings)
+        self._saves: dict[str, object] = {}
+        self._start = game.sim.checkpoint()
+
+    def _restore(self, checkpoint: object) -> None:
+        self.game.sim.restore(checkpoint)
+        self.game.context.runtime.catch_up()
+
+    @property
+    def can_save(self) -> bool:
+        """Always true: unlike the game, the simulator can save in any state."""
+        return True
+
+    def save(self, name: str) -> None:
+        """Keep the whole world under a name, in memory, until the server stops."""
+        short(name=name)
+        if name not in self._saves and len(self._saves) >= MAX_SAVES:
+            raise InvalidOperationError(f"There can be {MAX_SAVES} saves. Use a name again.")
+        self._saves[name] = self.game.sim.checkpoint()
+
+    def load(self, name: str) -> None:
+        """Go back to a save of this run, or load a file beside the save that it started from."""
+        if name in self._saves:
+            self._restore(self._saves[name])
+        elif name in self._library.saves():
+            self.game.sim.load(self._library.save(name))
+            self.game.context.runtime.catch_up()
+        elif name in (QUICKSAVE, "persistent"):
+            self.game.tell("hint", f"There is no save {name!r}, so the run's start stands in.")
+            self._restore(self._start)
+        else:
+            known = some({*self._saves, *self._library.saves(), QUICKSAVE})
+            raise ArgumentError(
+                f"There is no save {name[:80]!r}. To use the game's own, start with --save and "
+                f"the path of a save in that folder. There are: {known}."
+            )
+
+    def quicksave(self) -> None:
+        """Save under the name "quicksave"."""
+        self.save(QUICKSAVE)
+
+    def quickload(self) -> None:
+        """Load "quicksave". Until there is one, go back to the start of the run."""
+        self.load(QUICKSAVE)
+
+    def can_revert_to_launch(self) -> bool:
+        """Whether this flight began with a launch."""
+        return self.game.sim.launch_checkpoint is not None
+
+    def revert_to_launch(self) -> None:
+        """Go back to the last launch."""
+        if not self.can_revert_to_launch():
+            raise InvalidOperationError("This flight began with a save, so it cannot be reverted.")
+        self._restore(self.game.sim.launch_checkpoint)
+
+    def load_space_center(self) -> None:
+        """Leave the flight for the space centre. Dropped by kRPC 0.7."""
+        self.game.sim.set_scene(GameScene.SPACECENTER)
+        self.game.context.runtime.catch_up()
+
+    @member("get_LaunchSites")
+    def launch_sites(self, caller: Caller) -> list[LaunchSite]:
+        """The pad and the runway."""
+        if caller.old:
+            raise NotModelledError("SpaceCenter.launch_sites needs a client of kRPC 0.7 or later.")
+        kerbin = self.game.bodies[stock_body("Kerbin").index]
+        return [LaunchSite(name, kerbin, facility) for name, facility in SITES.items()]
+
+    def launchable_vessels(self, craft_directory: str) -> list[str]:
+        """The names that `launch_vessel` finds for "VAB" or "SPH"."""
+        return sorted(self._library.crafts(craft_directory))
+
+    def launch_vessel(
+        self,
+        craft_directory: str,
+        name: str,
+        launch_site: str,
+        crew: list[str] | None = None,
+        recover: bool = True,
+        flag_url: str = "",
+    ) -> None:
+        """Put a craft on a site and make it the active vessel.
+
+        `crew` names the kerbals to seat; by default the first pod is filled. `recover` clears the
+        site first. The flag is not used.
+        """
+        if launch_site not in SITES:
+            raise ArgumentError(f"The site must be LaunchPad or Runway, not {launch_site[:80]!r}.")
+        craft = self._library.craft(craft_directory, name)
+        self.game.sim.launch(craft, launch_site, True if crew is None else crew, recover)
+        self.game.context.runtime.catch_up()
+
+    @member("LaunchVessel", old_clients=True)
+    def launch_vessel_in_old_order(
+        self,
+        craft_directory: str,
+        name: str,
+        launch_site: str,
+        recover: bool = True,
+        crew: list[str] | None = None,
+        flag_url: str = "",
+    ) -> None:
+        """Put a craft on a site and make it the active vessel."""
+        self.launch_vessel(craft_directory, name, launch_site, crew or None, recover, flag_url)
+
+    def launch_vessel_from_vab(self, name: str, recover: bool = True) -> None:
+        """Launch a craft of the VAB from the pad."""
+        self.launch_vessel("VAB", name, "LaunchPad", recover=recover)
+
+    def launch_vessel_from_sph(self, name: str, recover: bool = True) -> None:
+        """Launch a craft of the SPH from the runway."""
+        self.launch_vessel("SPH", name, "Runway", recover=recover)

@@ -1,0 +1,38 @@
+"""Why a stock member of SpaceCenter is not served."""
+
+from __future__ import annotations
+
+import re
+
+_EVA = "kerbals cannot leave their seats"
+_ROSTER = "the simulator keeps no roster of kerbals, only the names in each part"
+_SCREEN = "nothing is displayed"
+_CAREER = "the game is a sandbox, with no funds, science, reputation or contracts"
+
+_REASONS = (
+    (r"get_(Funds|Science|Reputation|ContractManager)$|Contract|Waypoint_get_Contract", _CAREER),
+    (r"get_AlarmManager$|Alarm(Manager)?_", "alarms are not modelled"),
+    (r"get_Editor$|Editor(Vessel)?_|SimulatedFlight_", "there is no editor"),
+    (r"Vessel_get_Comms$|Comms_|CommLink_", "radio links are not modelled"),
+    (r"(Vessel_get|CelestialBody(_get)?)_Biome", "the game's biome maps are not included"),
+    (r"Screenshot$|[gs]et_MapFilter$|Camera_get_(Min|Max|Default)", _SCREEN),
+    (r"Camera_[gs]et_FocussedCrewMember$|WaypointManager_get_(Icons|Colors)$", _SCREEN),
+    (r"Waypoint_get_(Grounded|NearSurface|Index)$", "only a contract sets it on a waypoint"),
+    (r"TransferCrew$|CrewMember_EVA$|Control_(get_Airlock|Board|\w*Ladder)$", _EVA),
+    (r"CreateKerbal$|CrewMember_", _ROSTER),
+    (r"Control_[gs]et_CustomAxis", "axis groups are not modelled"),
+    (r"Control_[gs]et_ResourceHarvesters", "mining is not modelled"),
+    (r"Control_[gs]et_ThrustReversers$", "thrust reversers are not modelled"),
+    (
+        r"Flight_get_(\w+Coefficient|ReynoldsNumber|StallFraction|ThrustSpecificFuel)",
+        "it needs the mod Ferram Aerospace Research, in the game too",
+    ),
+    (
+        r"Flight_\w*(Buoyan|Displace|Submerged)",
+        "a vessel floats, but its displacement is too rough an estimate to report",
+    ),
+)
+
+
+def reason(wire_name: str) -> str | None:
+    return next((why for pattern, why in _REASONS if re.match(pattern, wire_name)), None)
