@@ -15,6 +15,9 @@ from flybridge.core.geometry import ZERO, Vec3
 from flybridge.core.jit import compiled
 
 _LEAST_LEVER = 1e-5  # [m]
+# The share of a surplus that is answered per round trip. The loop around it is then stable while
+# the RCS gives less than about six times its columns.
+_SURPLUS_GAIN = 0.25
 
 
 @compiled
@@ -37,6 +40,12 @@ def nozzle_columns(lever: Vec3, exhaust: Vec3, thrust: float, axis: int) -> tupl
 def column_torque(positive: Vec3, negative: Vec3, command: float) -> Vec3:
     """One axis's term of C(c)."""
     return vec.scale(positive if command > 0.0 else negative, command)
+
+
+@compiled
+def mean_surplus(mean: Vec3, surplus: Vec3, delay_steps: int) -> Vec3:
+    """One step of the mean of the torque beyond C(c). The longer the delay, the slower it is."""
+    return vec.add_scaled(mean, vec.sub(surplus, mean), _SURPLUS_GAIN / (delay_steps + 1))
 
 
 @compiled

@@ -5,6 +5,11 @@ still on its way would be asked for again, and the loop would swing. With compen
 
     M_free += Σ_modules [C(dead-zoned last command) − C(command being fired)]        RCS
     M_free += Σ_wheels  [torque of the last command − torque delivered]              wheels
+
+A mixed command can give several times C, or a small part of it. The law would answer that surplus
+in full on every step, and so overcorrect. The delay compensation lets it see only a slow mean:
+
+    M_free += mean(surplus) − surplus        surplus = torque delivered − C(command being fired)
 """
 
 from __future__ import annotations
@@ -59,7 +64,7 @@ def _gather_rcs(loop: Loop) -> None:
     survey, family = standing.survey, standing.delays.families[RCS]
     asked = standing.terms.options & Option.RCS_IN_FLIGHT != 0
     compensate = sensed.continuous and (asked or standing.setup.delay_mode != DelayMode.OFF)
-    told = survey.rcs_authority = ZERO
+    told = surplus = survey.rcs_authority = ZERO
     for module in blocks.rcs:
         if not module.ready or module.nozzle_thrust <= 0.0:
             continue
@@ -70,7 +75,11 @@ def _gather_rcs(loop: Loop) -> None:
             standing.facts.motifs |= Motif.RCS_MODEL_APPROX
         elif compensate:
             sensed.torque_free = vec.add(sensed.torque_free, vec.sub(module_told, fired))
+            surplus = vec.add(surplus, vec.sub(module.torque_body, fired))
             survey.capabilities |= Capability.RCS_IN_FLIGHT
+    if standing.setup.delay_mode != DelayMode.OFF:
+        survey.rcs_surplus = rcs.mean_surplus(survey.rcs_surplus, surplus, family.steps)
+        sensed.torque_free = vec.add(sensed.torque_free, vec.sub(survey.rcs_surplus, surplus))
     family.authority, family.known = survey.rcs_authority, True
     family.told_change = vec.sub(told, survey.rcs_told)
     family.answered_change = vec.sub(blocks.state.rcs_torque_body, survey.rcs_torque)

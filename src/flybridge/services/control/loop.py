@@ -52,6 +52,7 @@ class Survey(Record):
     wheel_answering: Vec3  # [N m] the command that the wheels' torque is moving toward
     wheel_torque: Vec3  # [N m]
     rcs_torque: Vec3  # [N m]
+    rcs_surplus: Vec3  # [N m] the mean of what it delivers beyond its columns
     last_tick: int = -2  # master tick of the last step without warp
     last_ut: float  # [s]
 
