@@ -13,6 +13,7 @@ from flybridge.core.wire.telemetry_aero import AERO_ACTUATORS
 from flybridge.core.wire.telemetry_ext import EXT
 from flybridge.host.port import HostVessel
 from flybridge.services.control.board import Board
+from flybridge.services.control.compiling import compile_for
 from flybridge.services.telemetry.aero_actuators import aero_length, aero_order, write_aero
 from flybridge.services.telemetry.dynamics import dynamics_length, write_dynamics
 from flybridge.services.telemetry.ext import ExtProbe, capture_ext, new_ext_probe
@@ -57,9 +58,9 @@ class Capture:
             self._stop_ext()
 
     def prepare_ext(self) -> None:
-        """Note the actuators now, in case the very next step applies a frame to them."""
+        """Have the kernel ready, and note the actuators in case the next step moves them."""
         if self._probe is not None and self._ext_probe is None:
-            self._start_ext(self._probe)
+            compile_for(capture_ext, self._start_ext(self._probe))
 
     def stop(self) -> None:
         if self._probe is not None:

@@ -60,6 +60,7 @@ class Captures:
         self._ext_lease = lease if enabled else None
         if enabled:
             self.active.prepare_ext()
+            lease.renew()  # the time spent compiling is not the client's
 
     @property
     def tracked(self) -> dict[int, Tracked]:
