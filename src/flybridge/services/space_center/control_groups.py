@@ -5,6 +5,7 @@ from __future__ import annotations
 from flybridge.core.errors import ArgumentError, ArgumentRangeError
 from flybridge.host.effectors import WheelType
 from flybridge.rpc.declare import UInt32
+from flybridge.services.space_center.parts.action_groups import ActionGroupAction, actions_in
 from flybridge.services.space_center.vessel_view import VesselView
 from flybridge.sim.modules.attitude import WheelModule
 from flybridge.sim.modules.deployable import CargoBay, Deployable
@@ -29,6 +30,10 @@ class ControlGroups(VesselView):
     def get_action_group(self, group: UInt32) -> bool:
         """Whether a custom group is on. They are numbered like their keys: 1 to 9, then 0."""
         return self.vessel.group(group_name(group))
+
+    def get_action_group_actions(self, group: UInt32) -> list[ActionGroupAction]:
+        """What a custom group does."""
+        return actions_in(self.game, self.vessel, group_name(group))
 
     def set_action_group(self, group: UInt32, state: bool) -> None:
         """Switch a custom group on or off."""

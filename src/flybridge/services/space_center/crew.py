@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from flybridge.core.errors import NotModelledError
 from flybridge.ksp.vessel import CREW_NAMES
@@ -10,6 +11,9 @@ from flybridge.rpc.declare import internal, remote_class
 from flybridge.services.space_center.enums import CrewMemberGender, CrewMemberType, RosterStatus
 from flybridge.services.space_center.game import Game
 from flybridge.sim.part import SimPart
+
+if TYPE_CHECKING:
+    from flybridge.services.space_center.parts.part import Part
 
 _TRAITS = dict(zip(CREW_NAMES, ("Pilot", "Engineer", "Scientist", "Pilot"), strict=True))
 
@@ -55,6 +59,14 @@ class CrewMember:
         """Known for the four kerbals that every game starts with."""
         self._check_known("gender")
         return CrewMemberGender(self.known_as == "Valentina Kerman")
+
+    @property
+    def part(self) -> Part | None:
+        """The part that the kerbal is in."""
+        from flybridge.services.space_center.parts.part import Part  # which imports this module
+
+        seat = self.seat()
+        return Part(self.game, seat.id) if seat and seat.vessel.loaded else None
 
     @property
     def on_mission(self) -> bool:

@@ -19,6 +19,7 @@ from flybridge.core.vec import (
     unit,
     unrotate,
 )
+from flybridge.rpc.caller import Caller
 from flybridge.rpc.declare import service
 from flybridge.runtime.plugin import Context, Plugin
 from flybridge.services.space_center.body import CelestialBody
@@ -26,6 +27,8 @@ from flybridge.services.space_center.checks import finite, orbit_elements, up_at
 from flybridge.services.space_center.debug_cheats import Cheats
 from flybridge.services.space_center.frames import ReferenceFrame
 from flybridge.services.space_center.motion import quat_from_angles, surface_axes
+from flybridge.services.space_center.parts.force import Force
+from flybridge.services.space_center.parts.part import Part
 from flybridge.services.space_center.vessel import Vessel
 from flybridge.sim.space.planet import ground_velocity, world_from_fixed
 from flybridge.sim.space.terrain import terrain_altitude
@@ -190,6 +193,23 @@ class Debug(Cheats):
         rate_world = motion.angular_velocity_world(angular_velocity)
         rate_body = unrotate(vessel.sensed.world_from_body, rate_world)
         self.game.sim.place(vessel.vessel, rate_body=rate_body)
+
+    def add_force(
+        self,
+        caller: Caller,
+        part: Part,
+        force: Vec3,
+        position: Vec3,
+        reference_frame: ReferenceFrame,
+    ) -> Force:
+        """Push a part steadily, in newtons."""
+        return part.add_force(caller, force, position, reference_frame)
+
+    def instantaneous_force(
+        self, part: Part, force: Vec3, position: Vec3, reference_frame: ReferenceFrame
+    ) -> None:
+        """Push a part for one physics step, in newtons."""
+        part.instantaneous_force(force, position, reference_frame)
 
     def fill_all_resources(self, vessel: Vessel | None = None) -> None:
         """Fill every tank."""

@@ -11,6 +11,7 @@ from flybridge.core.events import Event
 from flybridge.rpc.errors import DestroyedError
 from flybridge.runtime.plugin import Context
 from flybridge.services.space_center.inputs import Inputs
+from flybridge.services.space_center.parts.work import PartWork
 from flybridge.sim.simulator import Simulator
 from flybridge.sim.space.conic import Conic
 from flybridge.sim.space.planet import up_at
@@ -34,6 +35,7 @@ class Game:
         self.sim = sim
         self.system = sim.system
         self.inputs = Inputs(sim)
+        self.parts = PartWork(context, sim)
         self.made_frames: WeakValueDictionary[object, MadeFrame] = WeakValueDictionary()
         self._told: set[str] = set()
         self._terrain_place = (-1, 0, 0)

@@ -18,6 +18,8 @@ from flybridge.services.space_center.crew import CrewMember
 from flybridge.services.space_center.enums import AltimeterMode, GameMode
 from flybridge.services.space_center.frames import ReferenceFrame
 from flybridge.services.space_center.game import Game
+from flybridge.services.space_center.parts.resource_transfer import ResourceTransfer
+from flybridge.services.space_center.parts.service_parts import PartProcedures
 from flybridge.services.space_center.service_flights import FlightProcedures
 from flybridge.services.space_center.service_warp import WarpProcedures
 from flybridge.services.space_center.vessel import Vessel
@@ -28,8 +30,10 @@ from flybridge.sim.vessel import Target
 ACRONYMS = "AGL AN ASL DN EVA FAR MET MSL PID RCS SAS SOI SPH TWR UI URL UT VAB"
 
 
-@service("SpaceCenter", acronyms=ACRONYMS.split(), unserved=unserved.reason)
-class SpaceCenter(FlightProcedures, WarpProcedures):
+@service(
+    "SpaceCenter", acronyms=ACRONYMS.split(), types=[ResourceTransfer], unserved=unserved.reason
+)
+class SpaceCenter(FlightProcedures, WarpProcedures, PartProcedures):
     """Vessels, bodies, time and saves, on flybridge's simulator."""
 
     def __init__(self, game: Game) -> None:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 
+from flybridge.services.space_center.parts.unserved import PART_REASONS
+
 _EVA = "kerbals cannot leave their seats"
 _ROSTER = "the simulator keeps no roster of kerbals, only the names in each part"
 _SCREEN = "nothing is displayed"
 _CAREER = "the game is a sandbox, with no funds, science, reputation or contracts"
 
 _REASONS = (
+    *PART_REASONS,
     (r"get_(Funds|Science|Reputation|ContractManager)$|Contract|Waypoint_get_Contract", _CAREER),
     (r"get_AlarmManager$|Alarm(Manager)?_", "alarms are not modelled"),
     (r"get_Editor$|Editor(Vessel)?_|SimulatedFlight_", "there is no editor"),

@@ -8,6 +8,7 @@ from flybridge.core.vec import add, compose, inverse, rotate
 from flybridge.host.state import Situation
 from flybridge.rpc.declare import Float32, remote_class
 from flybridge.services.handles import VesselHandle
+from flybridge.services.space_center.auto_pilot_vessel import SteeringMembers
 from flybridge.services.space_center.checks import LARGEST, short, within
 from flybridge.services.space_center.control import Control
 from flybridge.services.space_center.crew import CrewMember
@@ -17,6 +18,7 @@ from flybridge.services.space_center.frames import ReferenceFrame
 from flybridge.services.space_center.motion import corners
 from flybridge.services.space_center.orbit import Orbit
 from flybridge.services.space_center.orbit_kinds import VesselOrbit
+from flybridge.services.space_center.parts.vessel_parts import VesselParts
 from flybridge.services.space_center.shapes import BoundingBox
 from flybridge.services.space_center.vessel_frames import (
     HullFrame,
@@ -27,7 +29,6 @@ from flybridge.services.space_center.vessel_frames import (
     SurfaceVelocityFrame,
     TargetSpeedFrame,
 )
-from flybridge.services.space_center.vessel_view import VesselView
 from flybridge.sim.vessel import SimVessel
 
 _SITUATIONS = {Situation[each.name.replace("PRE_", "PRE")].value: each for each in VesselSituation}
@@ -37,7 +38,7 @@ _TYPE_NAMES = {
 
 
 @remote_class("SpaceCenter")
-class Vessel(VesselView, VesselHandle):
+class Vessel(VesselParts, SteeringMembers, VesselHandle):
     """A craft in flight, or a piece of one. The object stays valid across staging and loads."""
 
     def host_vessel(self) -> SimVessel:

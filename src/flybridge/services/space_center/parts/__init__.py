@@ -1,0 +1,1 @@
+"""The parts of a vessel, as SpaceCenter serves them."""

@@ -1,0 +1,134 @@
+"""What all handles of parts share. They hold ids alone, so they outlast staging and loads."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, Self, TypeVar, cast
+
+from flybridge.core.geometry import Quat, Vec3
+from flybridge.core.vec import compose, inverse, rotate
+from flybridge.rpc.declare import internal
+from flybridge.rpc.errors import DestroyedError, NotLoadedError
+from flybridge.services.space_center.checks import within
+from flybridge.services.space_center.frames import ReferenceFrame, attached
+from flybridge.services.space_center.motion import Motion
+from flybridge.sim.modules.base import SimModule
+from flybridge.sim.part import SimPart
+from flybridge.sim.vessel import SimVessel
+
+if TYPE_CHECKING:
+    from flybridge.services.space_center.game import Game
+    from flybridge.services.space_center.parts.part import Part
+
+M = TypeVar("M", bound=SimModule)
+
+Pose = tuple[SimVessel, Vec3, Quat]  # a vessel, a position in its body frame, body_from_thing
+
+
+def find_vessel(game: Game, persistent_id: int) -> SimVessel:
+    vessel = game.vessel(persistent_id)
+    if not vessel.loaded:
+        raise NotLoadedError(f"The parts of {vessel.name} are out of range, and not loaded.")
+    return vessel
+
+
+@dataclass(frozen=True)
+class OnVessel:
+    _game: Game
+    _id: int  # persistentId
+
+    def _vessel(self) -> SimVessel:
+        return find_vessel(self._game, self._id)
+
+
+@dataclass(frozen=True)
+class OnPart:
+    _game: Game
+    _id: int  # the simulator's id of the part
+
+    def _part(self) -> SimPart:
+        part = self._game.sim.find_part(self._id)
+        if part is None:
+            raise DestroyedError("The part no longer exists.")
+        if not part.vessel.loaded:
+            raise NotLoadedError(
+                f"{part.vessel.name} is out of range, so its parts are not loaded."
+            )
+        return part
+
+    def _changed(self) -> None:
+        """Let a setting's effect be read back in the same tick."""
+        self._game.sim.refresh()
+
+
+class Component(OnPart):
+    """Something that a part is or has."""
+
+    @property
+    def part(self) -> Part:
+        """The part that it belongs to."""
+        return self._part_handle(self._part().id)
+
+    def _part_handle(self, part_id: int) -> Part:
+        # Part leads to every component, so it cannot be imported before they are defined.
+        from flybridge.services.space_center.parts.part import Part
+
+        return Part(self._game, part_id)
+
+
+class Kind(Component):
+    """One of kRPC's kinds of part."""
+
+    MODULES: ClassVar[tuple[str, ...]]  # a part with any of these is of the kind
+
+    @classmethod
+    @internal
+    def fits(cls, part: SimPart) -> bool:
+        spec = part.spec
+        return any(module.name in cls.MODULES for module in (*spec.modules, *spec.other_modules))
+
+    @classmethod
+    @internal
+    def of(cls, game: Game, part: SimPart) -> Self | None:
+        return cls(game, part.id) if cls.fits(part) else None
+
+
+class Modelled(Kind, Generic[M]):
+    """A kind that one module of the simulator stands behind."""
+
+    def _module(self) -> M:
+        for module in self._part().modules:
+            if module.name in self.MODULES:
+                return cast(M, module)
+        raise DestroyedError(f"The part is no longer a {type(self).__name__}.")
+
+
+def inputs(values: Vec3) -> Vec3:
+    x, y, z = (within(value, -1.0) for value in values)
+    return x, y, z
+
+
+def position_in(frame: ReferenceFrame, vessel: SimVessel, point_body: Vec3) -> Vec3:
+    return frame.motion(vessel.body.index).position(vessel.point_world(point_body))
+
+
+def frame_from_body(frame: ReferenceFrame, vessel: SimVessel) -> Quat:
+    return compose(inverse(frame.world_from_frame()), vessel.blocks.state.world_from_body)
+
+
+def direction_in(frame: ReferenceFrame, vessel: SimVessel, vector_body: Vec3) -> Vec3:
+    return rotate(frame_from_body(frame, vessel), vector_body)
+
+
+class Mount(Protocol):
+    """Something hashable that sits on a vessel."""
+
+    def pose(self) -> Pose: ...
+
+
+@dataclass(frozen=True)
+class MountedFrame(ReferenceFrame):
+    mount: Mount
+
+    def locate(self) -> tuple[int, Motion]:
+        return attached(*self.mount.pose())

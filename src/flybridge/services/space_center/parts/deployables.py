@@ -1,0 +1,121 @@
+"""Parts that fold out or open."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+
+from flybridge.core.errors import InvalidOperationError
+from flybridge.rpc.declare import Float32, enumeration, internal, remote_class
+from flybridge.services.space_center.parts.base import Kind, Modelled
+from flybridge.sim.modules import deployable as models
+from flybridge.sim.part import SimPart
+
+
+@enumeration("SpaceCenter")
+class DeployableState(IntEnum):
+    """Where a folding part is. A fixed one is deployed, and none breaks here."""
+
+    DEPLOYED = 0
+    RETRACTED = 1
+    DEPLOYING = 2
+    RETRACTING = 3
+    BROKEN = 4
+
+
+def deployable_state(extension: float, opening: bool) -> DeployableState:
+    if opening:
+        return DeployableState.DEPLOYED if extension >= 1.0 else DeployableState.DEPLOYING
+    return DeployableState.RETRACTED if extension <= 0.0 else DeployableState.RETRACTING
+
+
+class Folding(Kind):
+    def _mechanism(self) -> models.Deployable | None:
+        """None for a part that is fixed."""
+        modules = self._part().modules_of(models.Deployable)
+        return next((m for m in modules if m.name in self.MODULES and m.deployable), None)
+
+    @property
+    def deployable(self) -> bool:
+        """Whether it folds."""
+        return self._mechanism() is not None
+
+    @property
+    def state(self) -> DeployableState:
+        """Where it is, or is heading."""
+        if (mechanism := self._mechanism()) is None:
+            return DeployableState.DEPLOYED
+        return deployable_state(mechanism.extension, mechanism.opening)
+
+    @property
+    def deployed(self) -> bool:
+        """Whether it is out, or on its way out. A fixed one refuses to be set."""
+        return self.state in (DeployableState.DEPLOYED, DeployableState.DEPLOYING)
+
+    @deployed.setter
+    def deployed(self, value: bool) -> None:
+        if (mechanism := self._mechanism()) is None:
+            raise InvalidOperationError(f"The {self._part().spec.definition.title} is fixed.")
+        mechanism.deploy(value)
+
+
+@remote_class("SpaceCenter")
+class Antenna(Folding):
+    """An antenna. Only its folding is modelled."""
+
+    MODULES = ("ModuleDeployableAntenna", "ModuleDataTransmitter")
+
+
+@remote_class("SpaceCenter")
+class Radiator(Folding):
+    """A radiator. Only its folding is modelled."""
+
+    MODULES = ("ModuleDeployableRadiator", "ModuleActiveRadiator")
+
+
+@remote_class("SpaceCenter")
+class SolarPanel(Folding, Modelled[models.SolarPanel]):
+    """A solar panel."""
+
+    MODULES = ("ModuleDeployableSolarPanel",)
+
+    @property
+    def energy_flow(self) -> Float32:
+        """The charge that it makes, in units a second."""
+        return self._module().flow
+
+    @property
+    def sun_exposure(self) -> Float32:
+        """The share of full sunlight that it catches, from 0 to 1."""
+        return self._module().exposure
+
+
+@remote_class("SpaceCenter")
+class CargoBay(Modelled[models.CargoBay]):
+    """A bay with doors."""
+
+    MODULES = ("ModuleCargoBay",)
+
+    @classmethod
+    @internal
+    def fits(cls, part: SimPart) -> bool:
+        bay = part.module(models.CargoBay)
+        return bay is not None and bay.door is not None
+
+    def _door(self) -> models.Door:
+        door = self._module().door
+        assert door is not None
+        return door
+
+    @property
+    def state(self) -> DeployableState:
+        """Deployed is open."""
+        return deployable_state(self._door().extension, self._door().opening)
+
+    @property
+    def open(self) -> bool:
+        """Whether it is open or opening."""
+        return self._door().opening
+
+    @open.setter
+    def open(self, value: bool) -> None:
+        self._door().deploy(value)

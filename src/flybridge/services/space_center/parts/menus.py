@@ -1,0 +1,382 @@
+"""The menu of each module that is modelled, with the game's ids and English labels.
+
+A menu's subject is the simulator's module. A sensor has none, and gives its handle instead.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from types import MappingProxyType
+from typing import Any
+
+from flybridge.ksp.physics import ATMOSPHERE
+from flybridge.services.space_center.checks import within
+from flybridge.services.space_center.parts.control_surface import (
+    deploy_angle_deg,
+    set_deploy_angle_deg,
+)
+from flybridge.services.space_center.parts.deployables import deployable_state
+from flybridge.services.space_center.parts.menu import (
+    Button,
+    Entry,
+    Menu,
+    axis_switch,
+    percent,
+    slider,
+    switch,
+)
+from flybridge.sim.modules.leg import LegModule
+from flybridge.sim.modules.parachute import ChuteState
+
+DEGREE = math.radians(1.0)
+_AXES = (("Pitch", 0), ("Yaw", 2), ("Roll", 1))
+_ENABLED_AXES = tuple(axis_switch(f"enable{name}", name, "enabled_axes", i) for name, i in _AXES)
+
+
+def _engine_status(engine: Any) -> str:
+    return "Flame-Out!" if engine.row.flameout else "Nominal" if engine.row.ignited else "Off"
+
+
+def _fuel_flow(engine: Any) -> float:
+    units_per_kg = sum(p.units_per_kg for p in engine.figures.propellants if p.resource.density)
+    return float(engine.row.requested_mass_flow * engine.row.propellant_met * units_per_kg)
+
+
+def _limit_thrust(engine: Any, value: float) -> None:
+    if not engine.row.throttle_locked:
+        engine.row.limiter = within(value / 100.0)
+
+
+_ENGINE = Menu(
+    (
+        Button("Activate", "Activate Engine", lambda m: m.ignite(), lambda m: not m.row.ignited),
+        Button(
+            "Shutdown",
+            "Shutdown Engine",
+            lambda m: m.shut_down(),
+            lambda m: m.row.ignited and m.can_shut_down,
+        ),
+    ),
+    (
+        Entry("fuelFlowGui", "Fuel Flow", _fuel_flow),
+        Entry("finalThrust", "Thrust", lambda m: m.row.thrust / 1e3),
+        Entry("realIsp", "Specific Impulse", lambda m: m.row.isp if m.row.ignited else 0.0),
+        Entry("status", "Status", _engine_status),
+        Entry("thrustPercentage", "Thrust Limiter", lambda m: 100.0 * m.row.limiter, _limit_thrust),
+        switch("independentThrottle", "Throttle", "row.independent"),
+        replace(
+            percent("independentThrottlePercentage", "Throttle", "row.independent_throttle"),
+            visible=lambda m: m.row.independent,
+        ),
+        Entry("EngineIgnited", "", lambda m: m.row.ignited),
+        Entry("flameout", "", lambda m: m.row.flameout),
+        Entry("currentThrottle", "", lambda m: m.row.current_throttle),
+        Entry("maxThrust", "", lambda m: m.row.max_thrust / 1e3),
+        Entry("minThrust", "", lambda m: m.row.min_thrust / 1e3),
+    ),
+    {
+        "OnAction": "Toggle Engine",
+        "ShutdownAction": "Shutdown Engine",
+        "ActivateAction": "Activate Engine",
+        "ToggleThrottle": "Toggle Independent Throttle",
+    },
+)
+_MODES = Menu(
+    (Button("ModeEvent", "Toggle Mode", lambda m: m.toggle()),),
+    (
+        Entry("mode", "Mode", lambda m: m.current.spec.text("engineID")),
+        switch("autoSwitch", "", "auto_switch"),
+    ),
+    {
+        "ModeAction": "Switch Mode",
+        "OnAction": "Toggle Engine",
+        "ShutdownAction": "Shutdown Engine",
+        "ActivateAction": "Activate Engine",
+    },
+)
+_GIMBAL = Menu(
+    entries=(
+        switch("gimbalLock", "Gimbal", "row.locked"),
+        percent("gimbalLimiter", "Gimbal Limit", "row.limiter"),
+        *_ENABLED_AXES,
+    ),
+    actions={
+        "ToggleAction": "Toggle Gimbal",
+        "LockAction": "Lock Gimbal",
+        "FreeAction": "Free Gimbal",
+    }
+    | {f"Toggle{name}Action": f"Toggle {name}" for name, _ in _AXES},
+)
+_RCS = Menu(
+    entries=(
+        switch("rcsEnabled", "RCS", "row.enabled"),
+        percent("thrustPercentage", "Thrust Limiter", "row.limiter"),
+        *_ENABLED_AXES,
+        axis_switch("enableX", "Port/Stbd", "enabled_translation", 0),
+        axis_switch("enableY", "Dorsal/Ventral", "enabled_translation", 2),
+        axis_switch("enableZ", "Fore/Aft", "enabled_translation", 1),
+    ),
+    actions={"ToggleAction": "Toggle RCS Thrust"},
+)
+_WHEEL = Menu(
+    (Button("OnToggle", "Toggle Torque", lambda m: m.act("Toggle")),),
+    (
+        Entry(
+            "actuatorModeCycle",
+            "Reaction Wheels",
+            lambda m: m.row.mode,
+            lambda m, mode: setattr(m.row, "mode", int(within(mode, 0, 2))),
+        ),
+        percent("authorityLimiter", "Wheel Authority", "row.limiter"),
+    ),
+    {"Activate": "Activate Wheel", "Deactivate": "Deactivate Wheel", "Toggle": "Toggle Wheel"},
+)
+
+
+def _surface(authority_id: str, angle_id: str, actions: Mapping[str, str]) -> Menu:
+    entries = (
+        *(axis_switch(f"ignore{name}", name, "enabled_axes", i, ignores=True) for name, i in _AXES),
+        percent(authority_id, "Authority Limiter", "row.limiter", -150.0, 150.0),
+        switch("deploy", "Deploy", "row.deployed"),
+        switch("deployInvert", "Deploy Direction", "inverted"),
+        Entry(angle_id, "Deploy Angle", deploy_angle_deg, set_deploy_angle_deg),
+    )
+    common = {"ActionToggle": "Toggle Deploy", "ActionExtend": "Extend", "ActionRetract": "Retract"}
+    return Menu(entries=entries, actions={**common, **actions})
+
+
+def _leg(module: Any) -> Any:
+    return module.part.module(LegModule)
+
+
+def _gear_state(module: Any) -> str:
+    row = _leg(module).row
+    return deployable_state(row.extension, row.deploying).name.capitalize()
+
+
+_GEAR = Menu(
+    (
+        Button(
+            "EventToggle",
+            lambda m: "Retract" if _leg(m).row.deploying else "Extend",
+            lambda m: _leg(m).deploy(not _leg(m).row.deploying),
+        ),
+    ),
+    (
+        Entry("stateDisplayString", "State", _gear_state),
+        Entry("stateString", "", _gear_state),
+        Entry("position", "", lambda m: _leg(m).row.extension),
+    ),
+    {"ActionToggle": "Extend/Retract"},
+)
+
+
+def _folding(thing: str, *entries: Entry) -> Menu:
+    def status(module: Any) -> str:
+        state = deployable_state(module.extension, module.opening)
+        return ("Extended", "Retracted", "Extending", "Retracting")[state]
+
+    return Menu(
+        (
+            Button(
+                "Extend",
+                f"Extend {thing}",
+                lambda m: m.deploy(True),
+                lambda m: m.deployable and not m.opening,
+            ),
+            Button(
+                "Retract",
+                f"Retract {thing}",
+                lambda m: m.deploy(False),
+                lambda m: m.deployable and m.retractable and m.opening,
+            ),
+        ),
+        (Entry("status", "Status", status), *entries),
+        {
+            "ExtendPanelsAction": f"Toggle {thing}",
+            "ExtendAction": f"Extend {thing}",
+            "RetractAction": f"Retract {thing}",
+        },
+    )
+
+
+def _chute_in(*states: ChuteState) -> Callable[[Any], bool]:
+    return lambda chute: chute.state in states
+
+
+_PARACHUTE = Menu(
+    (
+        Button("Deploy", "Deploy Chute", lambda m: m.arm(), _chute_in(ChuteState.STOWED)),
+        Button("Disarm", "Disarm", lambda m: m.disarm(), _chute_in(ChuteState.ARMED)),
+        Button(
+            "CutParachute",
+            "Cut Parachute",
+            lambda m: m.cut(),
+            _chute_in(ChuteState.SEMI_DEPLOYED, ChuteState.DEPLOYED),
+        ),
+    ),
+    (
+        slider("minAirPressureToOpen", "Min Pressure", "min_pressure", ATMOSPHERE, 0.0, math.inf),
+        slider("deployAltitude", "Altitude", "deploy_altitude", 1.0, 0.0, math.inf),
+    ),
+    {"DeployAction": "Deploy Chute", "CutAction": "Cut Chute"},
+)
+_DECOUPLER = Menu(
+    (Button("Decouple", "Decouple", lambda m: m.decouple(), lambda m: not m.fired),),
+    (Entry("isDecoupled", "", lambda m: m.fired),),
+    {"DecoupleAction": "Decouple"},
+)
+
+
+def _control_from(module: Any) -> None:
+    module.part.vessel.control_from(module.part)
+
+
+def _feeds(module: Any) -> bool:
+    return bool(module.part.spec.crossfeed)
+
+
+def _toggle_crossfeed(module: Any) -> None:
+    module.part.set_crossfeed(not _feeds(module))
+
+
+def _port_to_port(port: Any) -> bool:
+    return port.partner is not None and port.partner.spec.module(port.name) is not None
+
+
+_DOCKING = Menu(
+    (
+        Button("Undock", "Undock", lambda m: m.undock(), _port_to_port),
+        Button(
+            "Decouple",
+            "Decouple Node",
+            lambda m: m.undock(),
+            lambda m: m.partner is not None and not _port_to_port(m),
+        ),
+        Button("EnableXFeed", "Enable Crossfeed", _toggle_crossfeed, lambda m: not _feeds(m)),
+        Button("DisableXFeed", "Disable Crossfeed", _toggle_crossfeed, _feeds),
+        Button("MakeReferenceTransform", "Control from Here", _control_from),
+    ),
+    actions={
+        "UndockAction": "Undock",
+        "DecoupleAction": "Decouple Node",
+        "EnableXFeedAction": "Enable Crossfeed",
+        "DisableXFeedAction": "Disable Crossfeed",
+        "ToggleXFeedAction": "Toggle Crossfeed",
+    },
+)
+_CROSSFEED = Menu(
+    (
+        Button(
+            "ToggleEvent",
+            lambda m: "Disable Crossfeed" if _feeds(m) else "Enable Crossfeed",
+            _toggle_crossfeed,
+        ),
+    ),
+    (Entry("crossfeedStatus", "", _feeds),),
+    {
+        "ToggleAction": "Toggle Crossfeed",
+        "EnableAction": "Enable Crossfeed",
+        "DisableAction": "Disable Crossfeed",
+    },
+)
+
+
+_SERVO = Menu(
+    entries=(
+        Entry("currentAngle", "Current Angle", lambda m: m.angle / DEGREE),
+        slider("targetAngle", "Target Angle", "target", DEGREE, -360.0, 360.0),
+        slider("traverseVelocity", "Traverse Rate", "speed", DEGREE, 0.0, 180.0),
+        switch("servoIsLocked", "Locked", "locked"),
+        switch("servoMotorIsEngaged", "Motor", "engaged"),
+    ),
+    actions={
+        "MinimumAngleAction": "Set Minimum Angle",
+        "MaximumAngleAction": "Set Maximum Angle",
+        "ToggleServoAction": "Toggle Hinge",
+        "ServoEngageLockAction": "Engage Servo Lock",
+        "ServoDisgageLockAction": "Disengage Servo Lock",
+        "ToggleServoLockedAction": "Toggle Locked",
+    },
+)
+
+
+def _one_shot(id: str, label: str, action: str) -> Menu:
+    button = Button(id, label, lambda m: m.jettison(), lambda m: not m.jettisoned)
+    return Menu((button,), actions={action: label})
+
+
+def _on_off(attribute: str, on: tuple[str, str], off: tuple[str, str]) -> tuple[Button, ...]:
+    """Two buttons, each an id and a label, of which one shows at a time."""
+    return (
+        Button(*on, lambda m: setattr(m, attribute, True), lambda m: not getattr(m, attribute)),
+        Button(*off, lambda m: setattr(m, attribute, False), lambda m: getattr(m, attribute)),
+    )
+
+
+MENUS: Mapping[str, Menu] = MappingProxyType(
+    {
+        "ModuleEngines": _ENGINE,
+        "ModuleEnginesFX": _ENGINE,
+        "MultiModeEngine": _MODES,
+        "ModuleGimbal": _GIMBAL,
+        "ModuleRCS": _RCS,
+        "ModuleRCSFX": _RCS,
+        "ModuleReactionWheel": _WHEEL,
+        "ModuleControlSurface": _surface("authorityLimiter", "deployAngle", {}),
+        "ModuleAeroSurface": _surface(
+            "aeroAuthorityLimiter", "aeroDeployAngle", {"ActionToggleBrakes": "Toggle Brakes"}
+        ),
+        "ModuleWheelDeployment": _GEAR,
+        "ModuleDeployableAntenna": _folding("Antenna"),
+        "ModuleDeployableRadiator": _folding("Radiator"),
+        "ModuleDeployableSolarPanel": _folding(
+            "Solar Panel",
+            Entry("sunAOA", "Sun Exposure", lambda m: float(m.exposure)),
+            Entry("flowRate", "Energy Flow", lambda m: float(m.flow)),
+        ),
+        "ModuleAnimateGeneric": Menu(
+            (
+                Button(
+                    "Toggle",
+                    lambda m: "Close" if m.opening else "Open",
+                    lambda m: m.deploy(not m.opening),
+                ),
+            ),
+            (Entry("animTime", "", lambda m: float(m.extension)),),
+            {"ToggleAction": "Toggle"},
+        ),
+        "ModuleParachute": _PARACHUTE,
+        "ModuleDecouple": _DECOUPLER,
+        "ModuleAnchoredDecoupler": _DECOUPLER,
+        "LaunchClamp": Menu(
+            (Button("Release", "Release Clamp", lambda m: m.release()),),
+            actions={"ReleaseClamp": "Release Clamp"},
+        ),
+        "ModuleProceduralFairing": _one_shot("DeployFairing", "Deploy", "DeployFairingAction"),
+        "ModuleJettison": _one_shot("Jettison", "Jettison Shroud", "JettisonAction"),
+        "ModuleDockingNode": _DOCKING,
+        "ModuleToggleCrossfeed": _CROSSFEED,
+        "ModuleCommand": Menu((Button("MakeReference", "Control From Here", _control_from),)),
+        "ModuleRoboticServoHinge": _SERVO,
+        "ModuleRoboticRotationServo": _SERVO,
+        "ModuleLight": Menu(
+            _on_off("on", ("LightsOn", "Lights On"), ("LightsOff", "Lights Off")),
+            actions={
+                "ToggleLightAction": "Toggle Light",
+                "LightOnAction": "Turn Light On",
+                "LightOffAction": "Turn Light Off",
+            },
+        ),
+        "ModuleResourceIntake": Menu(
+            _on_off("open", ("Activate", "Open Intake"), ("Deactivate", "Close Intake")),
+            actions={"ToggleAction": "Toggle Intake"},
+        ),
+        "ModuleEnviroSensor": Menu(
+            (Button("Toggle", "Toggle Display", lambda s: setattr(s, "active", not s.active)),),
+            (Entry("readoutInfo", "Display", lambda sensor: sensor.value),),
+        ),
+    }
+)

@@ -1,0 +1,75 @@
+"""Parachutes."""
+
+from __future__ import annotations
+
+import math
+from enum import IntEnum
+
+from flybridge.ksp.physics import ATMOSPHERE
+from flybridge.rpc.declare import Float32, enumeration, remote_class
+from flybridge.services.space_center.checks import within
+from flybridge.services.space_center.parts.base import Modelled
+from flybridge.sim.modules import parachute
+
+
+@enumeration("SpaceCenter")
+class ParachuteState(IntEnum):
+    """The steps of a parachute's life, in order."""
+
+    STOWED = 0
+    ARMED = 1
+    SEMI_DEPLOYED = 2
+    DEPLOYED = 3
+    CUT = 4
+
+
+@remote_class("SpaceCenter")
+class Parachute(Modelled[parachute.Parachute]):
+    """A parachute. Once armed, it waits until it is slow enough not to burn."""
+
+    MODULES = ("ModuleParachute",)
+
+    @property
+    def state(self) -> ParachuteState:
+        """How far it has got."""
+        return ParachuteState[parachute.ChuteState(self._module().state).name]
+
+    def deploy(self) -> None:
+        """Arm it: it comes out once the air is thick enough."""
+        self._module().arm()
+
+    def arm(self) -> None:
+        """The same as `deploy`."""
+        self.deploy()
+
+    def cut(self) -> None:
+        """Cut the canopy away."""
+        self._module().cut()
+
+    @property
+    def armed(self) -> bool:
+        """Whether it is waiting for air, or out."""
+        return self.state not in (ParachuteState.STOWED, ParachuteState.CUT)
+
+    @property
+    def deployed(self) -> bool:
+        """Whether it has come out."""
+        return self.state > ParachuteState.ARMED
+
+    @property
+    def deploy_altitude(self) -> Float32:
+        """The height above the ground at which it opens fully, in metres."""
+        return self._module().deploy_altitude
+
+    @deploy_altitude.setter
+    def deploy_altitude(self, value: Float32) -> None:
+        self._module().deploy_altitude = within(value, 0.0, math.inf)
+
+    @property
+    def deploy_min_pressure(self) -> Float32:
+        """The pressure at which it comes out, in atmospheres."""
+        return self._module().min_pressure / ATMOSPHERE
+
+    @deploy_min_pressure.setter
+    def deploy_min_pressure(self, value: Float32) -> None:
+        self._module().min_pressure = ATMOSPHERE * within(value, 0.0, math.inf)

@@ -1,0 +1,106 @@
+"""One nozzle of an engine or of an RCS block."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import cast
+
+from flybridge.core.errors import InvalidOperationError
+from flybridge.core.geometry import Y_AXIS, Vec3
+from flybridge.core.vec import add_scaled, compose, quat_between, rotate, scale
+from flybridge.host.effectors import Pivot
+from flybridge.rpc.declare import Float32, internal, remote_class
+from flybridge.services.space_center.frames import ReferenceFrame
+from flybridge.services.space_center.parts.authority import rcs_nozzles
+from flybridge.services.space_center.parts.base import (
+    Component,
+    MountedFrame,
+    Pose,
+    direction_in,
+    position_in,
+)
+from flybridge.sim.modules.attitude import RcsModule
+from flybridge.sim.modules.engine import EngineModule
+
+
+@remote_class("SpaceCenter")
+@dataclass(frozen=True)
+class Thruster(Component):
+    """A nozzle. Its direction is that of the push on the vessel."""
+
+    _slot: int  # its module's place among the part's
+    _index: int
+
+    def _module(self) -> EngineModule | RcsModule:
+        return cast("EngineModule | RcsModule", self._part().modules[self._slot])
+
+    def _geometry(self, at_rest: bool = False) -> tuple[Vec3, Vec3]:
+        """Position and push, in the body frame."""
+        module = self._module()
+        if isinstance(module, RcsModule):
+            return rcs_nozzles(module)[self._index]
+        nozzle = module.nozzles[self._index]
+        if at_rest:
+            return nozzle.rest_position_body, scale(nozzle.rest_exhaust_body, -1.0)
+        return nozzle.position_body, scale(nozzle.exhaust_body, -1.0)
+
+    def _pivot(self) -> Pivot:
+        module = self._module()
+        if isinstance(module, RcsModule) or module.nozzles[self._index].pivot < 0:
+            raise InvalidOperationError("The thruster is not gimballed.")
+        return module.part.vessel.blocks.pivots[module.nozzles[self._index].pivot]
+
+    @internal
+    def pose(self) -> Pose:
+        part = self._part()
+        position_body, push_body = self._geometry()
+        turn = quat_between(rotate(part.body_from_part, Y_AXIS), push_body)
+        return part.vessel, position_body, compose(turn, part.body_from_part)
+
+    @property
+    def thrust(self) -> Float32:
+        """What it gives now, in newtons."""
+        module = self._module()
+        if isinstance(module, EngineModule):
+            return module.row.thrust * module.nozzles[self._index].share
+        hidden = self._index >= len(module.nozzles)
+        return 0.0 if hidden else module.row.nozzle_thrust * module.nozzles[self._index].level
+
+    def thrust_position(self, reference_frame: ReferenceFrame) -> Vec3:
+        """Where the thrust acts now."""
+        return position_in(reference_frame, self._part().vessel, self._geometry()[0])
+
+    def thrust_direction(self, reference_frame: ReferenceFrame) -> Vec3:
+        """Which way it pushes now."""
+        return direction_in(reference_frame, self._part().vessel, self._geometry()[1])
+
+    def initial_thrust_position(self, reference_frame: ReferenceFrame) -> Vec3:
+        """Where the thrust acts with the gimbal straight."""
+        return position_in(reference_frame, self._part().vessel, self._geometry(at_rest=True)[0])
+
+    def initial_thrust_direction(self, reference_frame: ReferenceFrame) -> Vec3:
+        """Which way it pushes with the gimbal straight."""
+        return direction_in(reference_frame, self._part().vessel, self._geometry(at_rest=True)[1])
+
+    @property
+    def thrust_reference_frame(self) -> ReferenceFrame:
+        """A frame at `thrust_position`, whose y is `thrust_direction`."""
+        return MountedFrame(self._game, self)
+
+    @property
+    def gimballed(self) -> bool:
+        """Whether it can turn."""
+        module = self._module()
+        return isinstance(module, EngineModule) and module.nozzles[self._index].pivot >= 0
+
+    def gimbal_position(self, reference_frame: ReferenceFrame) -> Vec3:
+        """The point that it turns about."""
+        return position_in(reference_frame, self._part().vessel, self._pivot().position_body)
+
+    @property
+    def gimbal_angle(self) -> Vec3:
+        """How far it has turned about the vessel's pitch, roll and yaw axes, in degrees."""
+        pivot = self._pivot()
+        turn = add_scaled(scale(pivot.axis_x_body, pivot.angle_x), pivot.axis_y_body, pivot.angle_y)
+        return scale(turn, math.degrees(1.0))

@@ -1,0 +1,35 @@
+"""Why a stock member of the part classes is not served."""
+
+from __future__ import annotations
+
+# Patterns of wire names, each with its reason.
+PART_REASONS = (
+    (r"Part_.*(Temperature|Thermal)|Parachute_get_SafeState", "heat is not modelled"),
+    (
+        r"Part_.*(Buoyan|Depth|Displace|Submerged|Water|MaxPressure)",
+        "water is modelled for a whole vessel, and its figures for one part are not kept",
+    ),
+    (
+        r"Part_get_(BoiloffRate|HighlyPressurized)"
+        r"|Engine_get_(HasFeedPressure|HasUllage|Ignition|PressureFed|Propellant(Rel|Stab))",
+        "the RealFuels mod is not modelled",
+    ),
+    (r"Engine_.*Revers", "thrust reversers are not modelled"),
+    (r"Propellant_get_DrawStackGauge|Part_.*FlagURL", "nothing is displayed"),
+    (r"Part_get_AutoStrutMode", "a vessel is one rigid body, with no struts"),
+    (r"(Part|Module)_get_Config|ConfigNode_", "part definitions are not kept as config nodes"),
+    (r"Experiment_", "science is not modelled"),
+    (r"Antenna_", "radio links are not modelled"),
+    (r"Intake_", "the flow through an intake is not modelled"),
+    (
+        r"Wheel_",
+        "a wheel's motor, steering and damage, and changes to its settings, are not modelled",
+    ),
+    (r"DockingPort_.*Rotat", "docked ports do not turn"),
+    (r"Robotic(Hinge|Rotation)_", "a servo's damping and changes to its limits are not modelled"),
+    (r"(Parts?_get_)?Resource(Converter|Drain|Harvester)", "mining and draining are not modelled"),
+    (
+        r"(Parts?_get_)?Robotic(Controller|Piston|Rotor)",
+        "of the robotic parts only hinges and rotation servos are modelled",
+    ),
+)

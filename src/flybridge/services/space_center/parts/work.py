@@ -1,0 +1,129 @@
+"""What clients have under way on parts. It belongs to them, not to the world that is saved."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+
+from flybridge.core.geometry import ZERO, Vec3
+from flybridge.ksp.staging import Stage
+from flybridge.rpc.caller import Caller
+from flybridge.rpc.stdlib import ColorRGB
+from flybridge.runtime.plugin import Context, Link, Phase
+from flybridge.sim.modules.attitude import RcsModule
+from flybridge.sim.modules.engine import GimbalModule
+from flybridge.sim.modules.surface import SurfaceModule
+from flybridge.sim.physics.engines import steer
+from flybridge.sim.simulator import Simulator
+
+if TYPE_CHECKING:
+    from flybridge.services.space_center.parts.force import Force
+    from flybridge.services.space_center.parts.resource_transfer import ResourceTransfer
+
+T = TypeVar("T")
+
+
+class Holds(Generic[T]):
+    """Parts that a client has taken over, by id, and the value last given for each."""
+
+    def __init__(self, default: T) -> None:
+        self.clients: dict[int, Caller] = {}
+        self._commands: dict[int, T] = {}
+        self._default = default
+
+    def holds(self, part_id: int) -> bool:
+        return part_id in self.clients
+
+    def hold(self, part_id: int, on: bool, caller: Caller) -> None:
+        if on:
+            self.clients[part_id] = caller
+            caller.on_disconnect(_Release(self, caller))
+        else:
+            self.clients.pop(part_id, None)
+
+    def command(self, part_id: int) -> T:
+        return self._commands.get(part_id, self._default)
+
+    def set_command(self, part_id: int, value: T) -> None:
+        self._commands[part_id] = value
+
+    def clear(self) -> None:
+        self.clients.clear()
+        self._commands.clear()
+
+
+class _Release(NamedTuple):
+    """Equal for one client, so that the server keeps only one."""
+
+    holds: Holds[Any]
+    caller: Caller
+
+    def __call__(self) -> None:
+        clients = self.holds.clients
+        for part_id in [part_id for part_id in clients if clients[part_id] is self.caller]:
+            del clients[part_id]
+
+
+class PartWork:
+    def __init__(self, context: Context, sim: Simulator) -> None:
+        self._sim = sim
+        self.transfers: list[ResourceTransfer] = []
+        self.forces: dict[Force, None] = {}
+        self.gimbals: Holds[Vec3] = Holds(ZERO)  # pitch, roll, yaw
+        self.surfaces: Holds[float] = Holds(0.0)  # [rad]
+        self.thrusters = Holds((ZERO, ZERO))  # pitch, roll, yaw; right, forward, up
+        self._thrusters_held = False  # at any time, so a saved game may have an override in it
+        self._driven: list[int] = []
+        self.highlights = Holds(ColorRGB(0.0, 1.0, 0.0))
+        self.latest_stages: tuple[object, list[Stage]] = (None, [])  # and what it was made from
+        # Before the chain's links, so that an armed attitude loop has the last word.
+        context.on(Phase.CONTROL, self._step, Link.AUTOPILOT - 1)
+        context.on(Phase.RESET, self._reset)
+
+    def _step(self) -> None:
+        if self.transfers:
+            self.transfers = [transfer for transfer in self.transfers if transfer.pump(self._sim)]
+        for force in list(self.forces):
+            force.apply()
+        for part_id in self.gimbals.clients:
+            if (part := self._sim.find_part(part_id)) and (gimbal := part.module(GimbalModule)):
+                _steer(gimbal, self.gimbals.command(part_id))
+        for part_id in self.surfaces.clients:
+            if (part := self._sim.find_part(part_id)) and (surface := part.module(SurfaceModule)):
+                _deflect(surface, self.surfaces.command(part_id))
+        if self._driven or self.thrusters.clients:
+            self._drive_thrusters()
+
+    def _drive_thrusters(self) -> None:
+        # Unlike a command row, this override lasts until it is taken off.
+        held = self.thrusters
+        for part_id in (*self._driven, *held.clients):
+            if (part := self._sim.find_part(part_id)) and (rcs := part.module(RcsModule)):
+                rcs.override = held.command(part_id) if held.holds(part_id) else None
+        self._driven, self._thrusters_held = list(held.clients), True
+
+    def _reset(self) -> None:
+        for transfer in self.transfers:
+            transfer.cancel()
+        self.transfers = []
+        for force in list(self.forces):
+            force.remove()
+        for holds in (self.gimbals, self.surfaces, self.thrusters, self.highlights):
+            holds.clear()
+        if self._thrusters_held:
+            vessels = self._sim.vessels
+            self._driven = [rcs.part.id for each in vessels for rcs in each.modules(RcsModule)]
+
+
+def _steer(gimbal: GimbalModule, axes: Vec3) -> None:
+    blocks, row = gimbal.part.vessel.blocks, gimbal.row
+    for index in range(row.first_pivot, row.first_pivot + row.pivot_count):
+        command = blocks.pivot_commands[index]
+        command.override = True
+        pivot = blocks.pivots[index]
+        command.angle_x, command.angle_y = steer(row, pivot, blocks.state.com_body, axes)
+
+
+def _deflect(surface: SurfaceModule, angle: float) -> None:
+    command = surface.part.vessel.blocks.surface_commands[surface.index]
+    command.override = True
+    command.deflection = angle
