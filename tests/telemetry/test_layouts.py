@@ -48,6 +48,15 @@ def test_dynamics_frame(bench):
     same(bench.telemetry.dynamics_status_v3(), 3, 2, 2, 2, 1000, mask, 0, 0, 0)
 
 
+def test_the_unexplained_force_takes_the_forces_that_caused_the_acceleration(bench):
+    bench.step()
+    state = bench.blocks.state
+    state.velocity_world = (2 - 28e-5, 3 - 9e-5, 6 + 10e-5 - 0.18)
+    state.engine_force_body, state.aero_force_body, state.mass = (0, 9e4, 0), (500, 0, 0), 1990
+    bench.step()
+    same(bench.telemetry.dynamics_snapshot_v3()[135:138], 0, 0, 0)
+
+
 @pytest.mark.parametrize("cause", ["first frame", "another main body"])
 def test_differences_need_the_step_before(bench, cause):
     if cause == "another main body":

@@ -72,6 +72,7 @@ def write_dynamics(probe: Probe, tick: int, master_tick: int, packed: bool) -> N
     _write_motion(state, out)
     _write_air(state, out)
     _write_forces(state, out)
+    _write_unexplained(state, trail, out)
     out.global_throttle = blocks.controls.throttle
     out.packed = packed
 
@@ -186,4 +187,16 @@ def _write_forces(state: State, out: DynamicsState) -> None:
     residual = vec.sub(felt, out.engine_force_world_n)
     out.external_force_residual_world_n = residual
     out.external_force_residual_body_n = vec.unrotate(world_from_body, residual)
-    out.unexplained_non_aero_force_world_n = vec.sub(residual, out.aero_force_world_n)
+
+
+@compiled
+def _write_unexplained(state: State, trail: Trail, out: DynamicsState) -> None:
+    """The acceleration is the previous step's, so it is set against that step's forces.
+
+    Against this step's, the turn of the thrust alone would leave 0.4 % of it at 0.2 rad/s.
+    """
+    inertial = vec.scale(out.orbital_accel_derived, trail.mass)
+    out.unexplained_non_aero_force_world_n = vec.sub(inertial, trail.explained_world)
+    pushed = vec.add(out.engine_force_world_n, out.aero_force_world_n)
+    trail.explained_world = vec.add_scaled(pushed, state.gravity_world, state.mass)
+    trail.mass = state.mass

@@ -30,6 +30,8 @@ class Trail(Record):
     surface_velocity_world: Vec3
     rate_body: Vec3
     rate_change_body: Vec3  # [rad/s²]
+    mass: float  # [kg]
+    explained_world: Vec3  # [N] weight, engines and air
 
 
 class Probe(Bundle):
