@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import io
 import pkgutil
 import sys
 from typing import Annotated
@@ -11,7 +10,7 @@ from typing import Annotated
 import typer
 
 from flybridge.cli import commands
-from flybridge.cli.output import complain, show_log
+from flybridge.lab.console import complain, show_log
 from flybridge.core.errors import FlybridgeError, InputError
 
 _INTERRUPTED = 130
@@ -49,9 +48,6 @@ def build_cli() -> typer.Typer:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # a craft's name may be in any script
     show_log()
     try:
         build_cli()(prog_name="flybridge")

@@ -46,6 +46,9 @@ Seed = Annotated[
         "--seed", metavar="N", min=0, help="Disperse thrust, mass, drag and delay, unannounced."
     ),
 ]
+MaxArmed = Annotated[
+    int, Option("--max-armed", metavar="N", min=1, help="Vessels that the attitude loop may fly.")
+]
 RpcPort = Annotated[int, Option("--rpc-port", metavar="N", help="The port for calls.")]
 StreamPort = Annotated[
     int | None,

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from flybridge.cli import options
-from flybridge.cli.output import say
+from flybridge.lab.console import complain, say
 from flybridge.core.errors import InputError
 
 
@@ -30,9 +30,7 @@ def serve(
     delay: options.Delay = 0,
     game_ranges: options.GameRanges = False,
     terrain: options.Terrain = None,
-    max_armed: Annotated[
-        int, Option(metavar="N", min=1, help="How many vessels the attitude loop may fly at once.")
-    ] = 2,
+    max_armed: options.MaxArmed = 2,
     bind: Annotated[
         str, Option(metavar="ADDRESS", help="Where to listen. Beyond loopback it needs --allow.")
     ] = "127.0.0.1",
@@ -49,6 +47,8 @@ def serve(
     import time
 
     from flybridge.app import App, Scenario
+    from flybridge.lab.judge import Judge
+    from flybridge.lab.verdict import pass_verdict
     from flybridge.lab.log.writer import start_log
     from flybridge.rpc.listeners import default_socket_folder
     from flybridge.rpc.loops import serve_lockstep, serve_paced
@@ -79,6 +79,7 @@ def serve(
     wall, settings = None if lockstep else time.monotonic, {"max_armed_vessels": max_armed}
     with App(scenario, without=without or (), wall=wall, settings=settings) as app:
         with Transport(app.server, listening) as transport:
+            judge = Judge(app.runtime)
             log = start_log(app.runtime, out, "serve", scenario.describe())
             pace = "in lockstep" if lockstep else f"at {speed or 1:g}x real time"
             ports = f"RPC port {transport.rpc_port}, stream port {transport.stream_port}"
@@ -87,4 +88,6 @@ def serve(
                 serve_lockstep(transport, app.runtime.step)
             else:
                 serve_paced(transport, app.runtime.step, speed or 1.0)
+        for line in pass_verdict(app.host, judge).lines():
+            complain(line)
         say(f"Stopped after {app.runtime.clock.tick} steps. Log: {log}")

@@ -1,0 +1,66 @@
+"""`flybridge run SCRIPT [ARGS...]`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from flybridge.cli import options
+from flybridge.lab.run import TIME_LIMIT, WATCHDOG, Order, run_in_foreground
+
+# Whatever follows the script is the script's.
+CONTEXT_SETTINGS = {"allow_interspersed_args": False}
+
+
+def run(
+    script: Annotated[Path, Argument(metavar="SCRIPT", help="A Python script that uses krpc.")],
+    arguments: Annotated[
+        list[str] | None, Argument(metavar="[ARGS]...", help="The script's own.")
+    ] = None,
+    craft: options.Craft = None,
+    save: options.Save = None,
+    time_limit: Annotated[
+        float, Option(metavar="S", help="End the script after this much of its time.")
+    ] = TIME_LIMIT,
+    press: Annotated[
+        list[str] | None,
+        Option(metavar="LABEL", help="Press this button once it shows. Repeatable, in order."),
+    ] = None,
+    watchdog: Annotated[
+        float, Option(metavar="S", help="Real time that a script may hang; 0 for any.")
+    ] = WATCHDOG,
+    ksp: options.Ksp = None,
+    skip_unknown: options.SkipUnknown = False,
+    seed: options.Seed = None,
+    delay: options.Delay = 0,
+    game_ranges: options.GameRanges = False,
+    terrain: options.Terrain = None,
+    without: options.Without = None,
+    max_armed: options.MaxArmed = 2,
+    out: options.Out = Path("flights"),
+) -> None:
+    """Run an unmodified kRPC script on the simulator, in virtual time."""
+    scenario = {
+        "craft": craft,
+        "save": save,
+        "ksp": ksp,
+        "skip_unknown": skip_unknown,
+        "seed": seed,
+        "delay": delay,
+        "game_ranges": game_ranges,
+        "terrain": terrain,
+    }
+    order = Order(
+        script=script,
+        arguments=arguments or (),
+        out=out,
+        scenario=scenario,
+        settings={"max_armed_vessels": max_armed},
+        without=without or (),
+        press=press or (),
+        time_limit=time_limit,
+        watchdog=watchdog,
+    )
+    raise Exit(run_in_foreground(order))

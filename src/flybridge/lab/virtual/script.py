@@ -1,0 +1,55 @@
+"""Running a file as Python would, and telling its lines from ours."""
+
+from __future__ import annotations
+
+import sys
+import sysconfig
+import traceback
+from pathlib import Path
+from types import FrameType, ModuleType
+
+from flybridge.lab.virtual.loops import compile_script
+
+_LIBRARIES = (
+    "<",
+    str(Path(__file__).parents[2]),
+    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
+)
+_OURS = _LIBRARIES[1]
+
+
+def run_script(path: Path, arguments: list[str]) -> int:
+    """Gives the exit status that Python would."""
+    sys.argv = [str(path), *arguments]
+    sys.path.insert(0, str(path.resolve().parent))
+    module = ModuleType("__main__")
+    module.__file__ = str(path.absolute())
+    sys.modules["__flybridge_main__"], sys.modules["__main__"] = sys.modules["__main__"], module
+    try:
+        exec(compile_script(path.read_bytes(), module.__file__), vars(module))
+    except SystemExit as exit:
+        if exit.code is None or isinstance(exit.code, int):
+            return exit.code or 0
+        print(exit.code, file=sys.stderr)
+        return 1
+    except BaseException as error:
+        _print_traceback(error)
+        return 130 if isinstance(error, KeyboardInterrupt) else 1
+    return 0
+
+
+def script_line(frame: FrameType | None = None) -> str:
+    """The innermost line of the script's own code, as "launch.py, line 12"."""
+    for each, line in traceback.walk_stack(frame or sys._getframe()):
+        if not each.f_code.co_filename.startswith(_LIBRARIES):
+            return f"{Path(each.f_code.co_filename).name}, line {line}"
+    return "a library"
+
+
+def _print_traceback(error: BaseException) -> None:
+    if getattr(error, "quiet", False):
+        return
+    report = traceback.TracebackException.from_exception(error)
+    hidden = (_OURS, traceback.__file__.replace("traceback", "ast"))
+    report.stack[:] = [each for each in report.stack if not each.filename.startswith(hidden)]
+    sys.stderr.write("".join(report.format()))

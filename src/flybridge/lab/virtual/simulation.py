@@ -1,0 +1,31 @@
+"""The simulator as the scheduler's world: one physics step per 20 ms of the script's time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from flybridge.app import App
+from flybridge.core.clock import STEP
+from flybridge.lab.virtual.scheduler import microseconds
+
+_STEP = microseconds(STEP)
+
+
+class Simulation:
+    def __init__(self, app: App) -> None:
+        self.horizon = _STEP
+        self.after_step: list[Callable[[], None]] = []
+        self._runtime = app.runtime
+        self._server = app.server
+
+    def pass_time(self, until: int) -> int:
+        now = self.horizon
+        self.horizon += _STEP
+        if self._server.held:
+            self._runtime.clock.idle()  # so that a hold runs out, as in the game
+        else:
+            self._runtime.step()
+            self._server.update()
+        for listener in self.after_step:
+            listener()
+        return now
