@@ -9,14 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from flybridge.app import App
-from flybridge.core import vec
 from flybridge.host.state import Situation
-from flybridge.lab.judge import ON_SURFACE, Judge
+from flybridge.lab.judge import Judge
 from flybridge.lab.log.writer import start_log
+from flybridge.lab.verdict import pass_verdict
 from flybridge.missions.catalog import Mission
 from flybridge.missions.cockpit import Cockpit, MissionError
 from flybridge.missions.site import Target
 
+_ENDINGS = ("landed", "orbit", "crashed")
 # A vessel that leans more than this [rad] has fallen over.
 _TOPPLED = math.radians(30)
 
@@ -37,13 +38,14 @@ class Result:
     periapsis_m: float
     apoapsis_m: float
     parts_lost: int
+    warnings: list[str]  # where the game would differ
     sim_s: float
     wall_s: float
     log: str | None
 
 
-class _FlightOver(Exception):  # noqa: N818 (it is how a mission is stopped, not a fault)
-    pass
+class _FlightOver(Exception):
+    """Stops a mission from outside."""
 
 
 def fly(
@@ -70,7 +72,7 @@ def fly(
     try:
         program.fly()
     except _FlightOver:
-        reason = f"it was not over after {mission.time_limit:.0f} s"
+        reason = "" if judge.wrecked else f"It was not over after {mission.time_limit:.0f} s."
     except MissionError as error:
         reason = str(error)
     except Exception:
@@ -79,24 +81,27 @@ def fly(
     if reason:
         _see_it_out(app, judge, mission)
 
-    outcome, failure = _outcome(app, judge)
-    state = judge.state
-    periapsis, apoapsis = _apsides(app, judge) if outcome == "orbit" else (math.nan, math.nan)
+    verdict = pass_verdict(app.host, judge)
+    outcome = verdict.outcome if verdict.outcome in _ENDINGS else "timeout"
+    if outcome == "landed" and judge.tilt > _TOPPLED:
+        outcome, reason = "crashed", "It fell over."
     success = outcome == mission.goal and not reason
+    orbits = outcome == "orbit"
     return Result(
         outcome=outcome,
         success=success,
-        reason="" if success else "; ".join(filter(None, (reason * (not failure), failure))),
+        reason="" if success else f"{reason} {verdict.summary}".strip(),
         miss_m=judge.distance_to(program.target.direction_fixed) if program.target else math.nan,
         sink_rate_ms=judge.sink_rate,
         tilt_deg=math.degrees(judge.tilt),
-        apogee_m=judge.apogee,
+        apogee_m=verdict.apogee_m,
         downrange_m=judge.downrange,
-        propellant_kg=state.propellant_mass,
-        periapsis_m=periapsis,
-        apoapsis_m=apoapsis,
+        propellant_kg=verdict.propellant_kg,
+        periapsis_m=verdict.periapsis_m if orbits else math.nan,
+        apoapsis_m=verdict.apoapsis_m if orbits else math.nan,
         parts_lost=len(judge.lost_parts),
-        sim_s=state.ut - judge.start_ut,
+        warnings=verdict.warnings,
+        sim_s=app.host.ut - judge.start_ut,
         wall_s=time.perf_counter() - began,
         log=str(log) if log else None,
     )
@@ -110,30 +115,3 @@ def _see_it_out(app: App, judge: Judge, mission: Mission) -> None:
         and judge.state.ut - judge.start_ut < mission.time_limit
     ):
         app.advance(50)
-
-
-def _outcome(app: App, judge: Judge) -> tuple[str, str]:
-    state = judge.state
-    if judge.wrecked:
-        hits = (hit for hit in app.host.impacts if hit.vessel_pid == judge.persistent_id)
-        hit = next(hits, None)
-        if hit is None:
-            return "crashed", f"it lost {', '.join(judge.lost_parts) or 'every part'}"
-        when = hit.ut - judge.start_ut
-        return "crashed", f"{hit.part_title} hit {hit.what} at {hit.speed:.1f} m/s, at {when:.1f} s"
-    if state.situation == Situation.ORBITING:
-        return "orbit", ""
-    if state.situation in ON_SURFACE and judge.tilt > _TOPPLED:
-        return "crashed", "it fell over"
-    at_rest = vec.norm(state.surface_velocity_world) < 0.5
-    return "landed" if judge.flown and state.situation in ON_SURFACE and at_rest else "timeout", ""
-
-
-def _apsides(app: App, judge: Judge) -> tuple[float, float]:
-    """Altitudes [m]."""
-    state, vessel = judge.state, app.host.find(judge.persistent_id)
-    assert vessel is not None
-    body = vessel.body
-    index = app.host.system.bodies.index(body)
-    conic = app.host.system.conic(index, state.position_world, state.velocity_world, state.ut)
-    return conic.periapsis - body.radius, conic.apoapsis - body.radius

@@ -14,32 +14,29 @@ from flybridge.runtime.runtime import Runtime
 ON_SURFACE = (Situation.LANDED, Situation.SPLASHED, Situation.PRELAUNCH)
 # Below this height [m], contact that comes and goes is a lift-off or a bounce, not a flight.
 _AIRBORNE = 5.0
+# Heat is not modelled. Past either of these (speed [m/s], dynamic pressure [Pa]), the shock is
+# hotter than most parts can stand and the air is thick enough to pass that on.
+_HOT_ENTRY = (1500.0, 1e3)
+_HOT_ASCENT = (1500.0, 60e3)
 
 
 class Judge:
-    """Follows the vessel that is active when it is made."""
+    """Follows the active vessel, and begins again after a load."""
 
     def __init__(self, runtime: Runtime) -> None:
-        self._host = runtime.host
-        assert runtime.host.active is not None
-        self.persistent_id = runtime.host.active.persistent_id
-        self.state: State = runtime.host.active.blocks.state  # the last one seen
-        self.start_ut = self.state.ut
-        self.start_fixed = self.position_fixed
-        self.apogee = self.state.altitude  # [m] above sea level
-        self.downrange = 0.0  # [m] the farthest that it got, over the ground
-        self.flown = False
-        self.sink_rate = math.nan  # [m/s] the hardest touch since it last flew
-        self.lost_parts: list[str] = []
-        self._start_height = self.state.surface_height
-        self._last_climb = 0.0  # [m/s]
-        self._clock = runtime.clock
+        self._host, self._clock = runtime.host, runtime.clock
+        self._begin()
         runtime.events.listeners.append(self._note)
         runtime.plugins.load([Plugin("Judge", "1", self._build, listed=False)])
 
     @property
     def position_fixed(self) -> Vec3:
         return vec.unrotate(self.state.world_from_fixed, self.state.position_world)
+
+    @property
+    def speed(self) -> float:
+        """[m/s] over the ground."""
+        return vec.norm(self.state.surface_velocity_world)
 
     @property
     def tilt(self) -> float:
@@ -49,7 +46,7 @@ class Judge:
 
     @property
     def wrecked(self) -> bool:
-        return bool(self.lost_parts) or self._host.find(self.persistent_id) is None
+        return bool(self.lost_parts)
 
     def distance_to(self, direction_fixed: Vec3) -> float:
         """[m] over the ground, from under the centre of mass."""
@@ -58,23 +55,55 @@ class Judge:
 
     def _build(self, context: Context) -> list[object]:
         context.on(Phase.OBSERVE, self._observe)
+        context.on(Phase.RESET, self._begin_after_load)
         return []
 
+    def _begin(self) -> None:
+        vessel = self._host.active
+        self.vessel = vessel  # the last one that was active
+        self.state = vessel.blocks.state if vessel else State.new()  # and its last state
+        self.start_ut = self._host.ut
+        self.start_fixed = self.position_fixed
+        self.apogee = self.state.altitude  # [m] above sea level
+        self.downrange = 0.0  # [m] the farthest that it got, over the ground
+        self.flown = self.state.situation not in ON_SURFACE
+        self.sink_rate = math.nan  # [m/s] the hardest touch since it last flew
+        self.hot_speed = 0.0  # [m/s] the highest at which the game might have burnt it
+        self.lost_parts: list[int] = []  # persistentIds
+        self.wrecks: set[int] = set()  # of the vessels that lost them
+        self.asked_terrain = False  # a client read heights that are not the game's
+        self._rest_height = 0.0 if self.flown else self.state.surface_height
+        self._last_climb = 0.0  # [m/s]
+
+    def _begin_after_load(self) -> None:
+        if self._host.active is not None:  # after a recovery, the flight is still the one to judge
+            self._begin()
+
     def _note(self, entry: Entry) -> None:
-        if entry.event.kind == "part.die" and entry.event.vessel_pid == self.persistent_id:
-            self.lost_parts.append(entry.event.detail)
+        event, vessel = entry.event, self.vessel
+        if event.kind == "part.die" and vessel and event.vessel_pid == vessel.persistent_id:
+            self.lost_parts.append(event.part_pid)
+            self.wrecks.add(event.vessel_pid)
+        self.asked_terrain |= event.kind.startswith("terrain.")
 
     def _observe(self) -> None:
-        vessel = self._host.find(self.persistent_id)
-        if vessel is None:
+        if (vessel := self._host.active) is None:
             return
+        self.vessel = vessel
         state = self.state = vessel.blocks.state
-        self.apogee = max(self.apogee, state.altitude)
-        if state.situation in ON_SURFACE or state.parts_on_ground or state.parts_colliding:
+        if state.parts_on_ground or state.parts_colliding or state.situation in ON_SURFACE:
             if self.flown and not self.sink_rate >= -self._last_climb:
                 self.sink_rate = -self._last_climb
-        elif state.surface_height > self._start_height + _AIRBORNE:
+        elif state.surface_height > self._rest_height + _AIRBORNE:
             self.flown, self.sink_rate = True, math.nan
-        self._last_climb = state.vertical_speed
-        if self._clock.tick % 10 == 0:
-            self.downrange = max(self.downrange, self.distance_to(self.start_fixed))
+        climb = state.vertical_speed
+        if self._clock.tick % 10 == 0 or climb <= 0 < self._last_climb:
+            self._survey(state)
+        self._last_climb = climb
+
+    def _survey(self, state: State) -> None:
+        self.apogee = max(self.apogee, state.altitude)
+        self.downrange = max(self.downrange, self.distance_to(self.start_fixed))
+        speed, pressure = _HOT_ENTRY if state.vertical_speed < 0 else _HOT_ASCENT
+        if state.dynamic_pressure > pressure and self.speed > speed:
+            self.hot_speed = max(self.hot_speed, self.speed)

@@ -105,7 +105,7 @@ class Hop:
         vessel = self._cockpit.vessel
         self._stager.drop_spent()
         if fix.available_thrust == 0 and not self._stager.has_thrust:
-            raise MissionError(f"it ran out of fuel {self._height(fix):,.0f} m up")
+            raise MissionError(f"It ran out of fuel {self._height(fix):,.0f} m up.")
         if stage is not Stage.CLIMB:
             self._stance = -vessel.bounding_box(vessel.reference_frame)[0][1]
 

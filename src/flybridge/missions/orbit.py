@@ -56,7 +56,7 @@ class Orbit:
         if not self._stager.drop_spent() and not self._stager.has_thrust:
             if not self._stager.light_next():
                 periapsis = self._orbit.periapsis_altitude / 1e3
-                raise MissionError(f"it ran out of fuel with its periapsis at {periapsis:,.0f} km")
+                raise MissionError(f"It ran out of fuel with its periapsis at {periapsis:,.0f} km.")
         self._cockpit.wait(phase, PASS_TICKS)
 
     def _ascend(self) -> None:

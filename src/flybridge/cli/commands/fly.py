@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option
 
 from flybridge.cli import options
 from flybridge.cli.output import print_json
+from flybridge.lab.console import complain
 
 if TYPE_CHECKING:
     from flybridge.lab.fly import Result
@@ -51,6 +52,8 @@ def fly(
     )
     with App(scenario, without=without or ()) as app, flight_progress() as progress:
         result = fly_mission(app, chosen, place, out, progress)
+    for warning in result.warnings:
+        complain(f"warning: {warning}")
     if json:
         print_json(asdict(result))
     else:
@@ -68,7 +71,7 @@ def _summary(result: Result) -> str:
         "highest": (math.nan if result.outcome == "orbit" else result.apogee_m, "{:,.0f} m"),
         "propellant": (result.propellant_kg, "{:,.0f} kg left"),
     }
-    lines = [result.outcome.capitalize() + (f": {result.reason}." if result.reason else ".")]
+    lines = [result.outcome.capitalize() + f". {result.reason}".rstrip()]
     lines += [
         f"  {name:11}{form.format(value)}"
         for name, (value, form) in figures.items()

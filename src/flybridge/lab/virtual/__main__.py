@@ -110,7 +110,11 @@ class Run:
 
     def _line(self) -> str:
         frames = sys._current_frames()
-        lines = (script_line(frames[task.thread_id]) for task in self._scheduler.tasks if task.thread_id in frames)
+        lines = (
+            script_line(frames[task.thread_id])
+            for task in self._scheduler.tasks
+            if task.thread_id in frames
+        )
         return next((line for line in lines if "line" in line), "no line of its own")
 
     def _press_buttons(self, now: int) -> None:

@@ -87,7 +87,9 @@ class Children:
         except BaseException:
             listener.close()
             raise
-        self._scheduler.spawn(_StandIn(self._scheduler, self._connections, listener, secret, alive).run)
+        self._scheduler.spawn(
+            _StandIn(self._scheduler, self._connections, listener, secret, alive).run
+        )
 
 
 class _StandIn:

@@ -59,10 +59,14 @@ def install(scheduler: Scheduler, epoch: int) -> None:
         "clock_gettime": clock_gettime,
         "clock_gettime_ns": lambda clock: round(clock_gettime(clock) * 1e9),
         "asctime": lambda when=None: real["asctime"](when or real["localtime"](now())),
-        "strftime": lambda form, when=None: real["strftime"](form, when or real["localtime"](now())),
+        "strftime": lambda form, when=None: real["strftime"](
+            form, when or real["localtime"](now())
+        ),
         **{name: at_now(name) for name in ("localtime", "gmtime", "ctime")},
     }
-    replacements = {id(real[name]): _Unbound(each) for name, each in virtual.items() if name in real}
+    replacements = {
+        id(real[name]): _Unbound(each) for name, each in virtual.items() if name in real
+    }
     replacements[id(datetime.datetime)] = _virtual_datetime(now)
     _replace_everywhere(replacements)
 
@@ -108,4 +112,6 @@ def _replace_everywhere(replacements: dict[int, Any]) -> None:
         package = name.partition(".")[0]
         if package == "krpc" or (package in sys.stdlib_module_names and package != "_datetime"):
             names = getattr(module, "__dict__", {})
-            names.update({k: replacements[id(v)] for k, v in names.items() if id(v) in replacements})
+            names.update(
+                {k: replacements[id(v)] for k, v in names.items() if id(v) in replacements}
+            )

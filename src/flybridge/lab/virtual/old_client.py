@@ -63,7 +63,9 @@ def _old_arguments() -> None:
     def simulate_aerodynamic_force_at(
         self: Any, body: Any, position: Any, velocity: Any, rotation: Any = None
     ) -> Any:
-        return force_at(self, body, position, velocity, self.rotation if rotation is None else rotation)
+        return force_at(
+            self, body, position, velocity, self.rotation if rotation is None else rotation
+        )
 
     stubs.SpaceCenter.launch_vessel = launch_vessel
     stubs.Orbit.orbital_speed_at = orbital_speed_at

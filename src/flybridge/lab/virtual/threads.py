@@ -141,7 +141,11 @@ class _Started:
 
 def _schedule_threads(scheduler: Scheduler) -> None:
     thread_class: Any = threading.Thread
-    real_start, real_join, really_alive = thread_class.start, thread_class.join, thread_class.is_alive
+    real_start, real_join, really_alive = (
+        thread_class.start,
+        thread_class.join,
+        thread_class.is_alive,
+    )
 
     def task_of(thread: Any) -> Task | None:
         return scheduler.main if thread is threading.main_thread() else vars(thread).get("_task")

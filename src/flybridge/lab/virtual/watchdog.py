@@ -17,7 +17,9 @@ _LOOK_EVERY = 0.05  # [s]
 # A thread that stays on one instruction this long, using no processor, is blocked in the system.
 _BLOCKED_AFTER = 0.3  # [s]
 _WINDOW_LOOPS = {"mainloop", "exec", "exec_", "MainLoop"}
-PACED = "A window's loop runs on real time: start `flybridge serve`, and run the script with python."
+PACED = (
+    "A window's loop runs on real time: start `flybridge serve`, and run the script with python."
+)
 
 
 class Watchdog:
@@ -48,7 +50,9 @@ class Watchdog:
                 scheduler.pass_over(task)
             if scheduler.progress != progress or _waits_for_input(frame) or _is_compiling(frame):
                 progress, stalled_since = scheduler.progress, now
-            elif self._patience and now - stalled_since > (3.0 if _in_window(frame) else self._patience):
+            elif self._patience and now - stalled_since > (
+                3.0 if _in_window(frame) else self._patience
+            ):
                 self._stop(self._complaint(frame, now - stalled_since))
 
     def _others_are_ready(self) -> bool:
@@ -83,7 +87,9 @@ def _waits_for_input(frame: FrameType) -> bool:
 
 
 def _is_compiling(frame: FrameType) -> bool:
-    return any(each.f_code.co_name == "_compile_for_args" for each, _ in traceback.walk_stack(frame))
+    return any(
+        each.f_code.co_name == "_compile_for_args" for each, _ in traceback.walk_stack(frame)
+    )
 
 
 def _in_window(frame: FrameType) -> bool:

@@ -1,0 +1,176 @@
+"""Each habit by which real scripts pace themselves. The scripts assert on the game's clock."""
+
+import sys
+
+import pytest
+
+
+def test_every_clock_follows_the_game(fly):
+    fly("""
+        import datetime, pickle, timeit
+        from time import monotonic, sleep
+        clocks = [
+            time.time, monotonic, time.perf_counter, time.process_time, timeit.default_timer,
+            lambda: time.time_ns() / 1e9, lambda: time.monotonic_ns() / 1e9,
+            lambda: datetime.datetime.now().timestamp(), lambda: datetime.datetime.today().timestamp(),
+            lambda: datetime.datetime.now(datetime.UTC).timestamp(), lambda: sc.ut,
+        ]
+        before, stamp = [clock() for clock in clocks], time.strftime("%H:%M")
+        sleep(120)
+        for clock, start in zip(clocks, before):
+            assert abs(clock() - start - 120) < 0.06, clock
+        assert stamp != time.strftime("%H:%M") == f"{time.localtime().tm_hour:02}:{time.gmtime().tm_min:02}"
+        now = datetime.datetime.now()
+        assert isinstance(now + datetime.timedelta(1), datetime.datetime)
+        assert pickle.loads(pickle.dumps(now)) == now
+
+        conn.krpc.paused = True
+        ut = sc.ut
+        sleep(5)
+        assert sc.ut == ut
+    """)
+
+
+def test_busy_loops_end_within_a_step_of_their_threshold(fly):
+    fly("""
+        ut = conn.add_stream(getattr, sc, "ut")
+        for read in (ut, lambda: sc.ut, time.time):
+            end = read() + 3
+            while read() < end:
+                pass
+            assert read() - end < 0.025
+        start = time.perf_counter()
+        sc.ut, sc.ut, ut(), ut()
+        assert time.perf_counter() - start <= 5 * 0.002
+
+        start = ut()
+        with ut.condition:
+            while ut() < start + 1:
+                ut.wait()
+        E = conn.krpc.Expression
+        due = E.greater_than(E.call(conn.get_call(getattr, sc, "ut")), E.constant_double(start + 9))
+        event = conn.krpc.add_event(due)
+        with event.condition:
+            event.wait()
+        assert 9 < sc.ut - start < 9.05
+    """)
+
+
+def test_threads_queues_and_callbacks_share_the_clock_alike_each_time(fly):
+    script = """
+        import queue, random, threading
+        from concurrent.futures import ThreadPoolExecutor
+        names, heard, done = queue.Queue(), [], False
+
+        def worker(name, period):
+            own = krpc.connect().space_center
+            for _ in range(3):
+                time.sleep(period)
+                names.put((name, round(own.ut, 2)))
+
+        def finish():
+            global done
+            done = True
+
+        stream = conn.add_stream(getattr, sc, "ut")
+        stream.add_callback(lambda ut: heard.append(vessel.mass))
+        threads = [threading.Thread(target=worker, args=each) for each in (("a", 1), ("b", 0.7))]
+        for thread in threads:
+            thread.start()
+        got = [names.get(timeout=5) for _ in range(6)]
+        assert "".join(name for name, _ in got) == "bababa", got
+        assert not threading.Event().wait(0.5)
+
+        start = sc.ut
+        threading.Timer(4, finish).start()
+        while not done:
+            pass
+        assert 3.97 < sc.ut - start < 4.05
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(time.sleep, [10] * 4))
+        assert 13.97 < sc.ut - start < 14.1 and len(heard) > 800
+        print(got, len(heard), random.random(), set("abcdef"))
+        threading.Thread(target=lambda: time.sleep(2) or print("late")).start()
+        threading.Thread(target=time.sleep, args=(1e6,), daemon=True).start()
+    """
+    first = fly(script)
+    assert first.stdout.endswith("late\n")
+    assert fly(script).stdout == first.stdout
+
+
+def test_a_control_pass_is_one_tick_however_long_it_computes(fly):
+    fly("""
+        ut = conn.add_stream(getattr, sc, "ut")
+        conn.krpc.hold_tick()
+        start = sc.ut
+        for count in range(200):
+            assert abs(sc.ut - start - count * 0.02) < 1e-9
+            time.sleep(0.05)
+            assert count == 0 or ut() == sc.ut
+            conn.krpc.next_tick()
+        time.sleep(2)  # a hold lasts one second
+        assert 0.9 < sc.ut - start - 4 < 1.1
+    """)
+
+
+def test_asyncio_sleeps_in_virtual_time(fly):
+    fly("""
+        import asyncio
+
+        async def main():
+            await asyncio.gather(asyncio.sleep(30), asyncio.to_thread(time.sleep, 20))
+
+        start = sc.ut
+        asyncio.run(main())
+        assert 29.9 < sc.ut - start < 30.1
+    """)
+
+
+def test_a_thread_blocked_on_a_socket_holds_nobody_up(fly):
+    fly("""
+        import socket, threading
+        ours, theirs = socket.socketpair()
+        thread = threading.Thread(target=lambda: print(theirs.recv(5), sc.ut > 5))
+        thread.start()
+        time.sleep(10)
+        ours.send(b"hello")
+        thread.join()
+    """)
+
+
+CHILDREN = """
+    import multiprocessing, subprocess, sys, time, krpc
+
+    def child(results):
+        conn = krpc.connect(address="game.invalid")
+        ut = conn.add_stream(getattr, conn.space_center, "ut")
+        end = ut() + 5
+        while ut() < end:
+            pass
+        conn.space_center.active_vessel.control.throttle = 0.5
+        results(ut())
+
+    if __name__ == "__main__" and sys.argv[1] == "child":
+        child(print)
+    elif __name__ == "__main__":
+        sc = krpc.connect().space_center
+        start = sc.ut
+        if sys.argv[1] == "subprocess":
+            seen = float(subprocess.check_output([sys.executable, __file__, "child"]))
+        else:
+            context = multiprocessing.get_context(sys.argv[1])
+            results = context.Queue()
+            process = context.Process(target=child, args=(results.put,))
+            process.start()
+            seen = results.get()
+            process.join()
+        assert 5 <= seen - start <= sc.ut - start < 5.2, (seen, sc.ut)
+        assert sc.active_vessel.control.throttle == 0.5
+"""
+
+
+@pytest.mark.parametrize("way", ["subprocess", "spawn", "fork"])
+def test_a_child_process_connects_to_the_same_world_and_clock(fly, way):
+    if way == "fork" and sys.platform != "linux":
+        pytest.skip("needs fork")
+    fly(CHILDREN, way, prelude="")
