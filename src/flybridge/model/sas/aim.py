@@ -8,6 +8,7 @@ from flybridge.core.geometry import Y_AXIS, Quat, Vec3
 from flybridge.core.jit import compiled
 from flybridge.core.records import Record
 from flybridge.core.vec import compose, inverse, rotate
+from flybridge.model.pointing import pointing_error
 
 UNLIMITED: Vec3 = (math.inf, math.inf, math.inf)
 
@@ -34,11 +35,6 @@ def attitude_error(world_from_body: Quat, world_from_target: Quat) -> Vec3:
     of the target. There the turn is a pitch.
     """
     body_from_target = compose(inverse(world_from_body), world_from_target)
-    x, y, z = rotate(body_from_target, Y_AXIS)
-    off = math.hypot(x, z)
+    x, _, z = pointing_error(rotate(body_from_target, Y_AXIS))
     roll = 2.0 * math.atan2(body_from_target[1], body_from_target[3])
-    roll -= 2.0 * math.pi * round(roll / (2.0 * math.pi))
-    if off < 1e-9:
-        return (0.0 if y > 0.0 else math.pi, roll, 0.0)
-    angle = math.atan2(off, y)
-    return (angle * z / off, roll, -angle * x / off)
+    return (x, roll - 2.0 * math.pi * round(roll / (2.0 * math.pi)), z)
