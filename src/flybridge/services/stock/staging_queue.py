@@ -1,0 +1,49 @@
+"""Stagings that clients ask for, done one at a time as the host allows."""
+
+from __future__ import annotations
+
+from flybridge.core.errors import InvalidOperationError
+from flybridge.host.port import Host
+
+# A lock of the game is a mask over its controls. Staging is the only control that ours cover.
+STAGING_MASK = "0x40"
+
+
+class StagingQueue:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self.done = 0
+        self._waiting = 0
+        self._firing = False  # the host has one, and carries it out as the next step opens
+
+    def locks(self) -> list[str]:
+        active = self._host.active
+        held = {"gamePause": self._host.paused, "manualStageLock": active and active.stage_locked}
+        return [f"{name}={STAGING_MASK}" for name, locked in held.items() if locked]
+
+    def request(self) -> int:
+        """Queue one, and return how many were done before."""
+        if self._host.active is None:
+            raise InvalidOperationError("no active vessel")
+        if locks := self.locks():
+            raise InvalidOperationError(f"Staging is locked by: {', '.join(locks)}")
+        self._waiting += 1
+        self._hand_over()
+        return self.done
+
+    def upkeep(self) -> None:
+        if self._firing:
+            self._firing = False
+            self.done += 1
+        if self._waiting:
+            self._hand_over()
+
+    def clear(self) -> None:
+        self._waiting, self._firing = 0, False
+
+    def _hand_over(self) -> None:
+        active = self._host.active
+        if not self._firing and active is not None and self._host.staging_ready(active):
+            self._host.stage(active)
+            self._waiting -= 1
+            self._firing = True
