@@ -58,9 +58,13 @@ class Placement:
 
 def part_nodes(vessel: ConfigNode) -> list[ConfigNode]:
     nodes = vessel.children("PART")
-    if len(nodes) > MAX_PARTS:
-        raise vessel.error(f"the vessel has {len(nodes):,} parts; the limit is {MAX_PARTS:,}.")
+    check_part_count(len(nodes), vessel.source)
     return nodes
+
+
+def check_part_count(count: int, source: str) -> None:
+    if count > MAX_PARTS:
+        raise InputError(f"{source} has a vessel of {count:,} parts; the limit is {MAX_PARTS:,}.")
 
 
 def assemble(

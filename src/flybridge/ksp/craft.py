@@ -10,6 +10,7 @@ from flybridge.core.errors import InputError
 from flybridge.ksp.assembly import (
     Placement,
     assemble,
+    check_part_count,
     craft_id,
     default_control_part,
     link_target,
@@ -88,6 +89,8 @@ def _craft_node(text: str, source: str) -> ConfigNode:
             f"{source} is not a craft file: it does not start with a `ship = ` line. "
             "The game keeps crafts in saves/<name>/Ships."
         )
+    # Counted as the game writes them, so that an oversized craft is refused before it is parsed.
+    check_part_count(text.count("\n\tpart = "), source)
     file = parse_config(text, source)
     if not file.children("PART"):
         raise InputError(f"{source} has no parts. The file may be cut short: copy it again.")
