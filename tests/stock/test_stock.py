@@ -153,7 +153,10 @@ def test_aero_force_without_air_and_its_refusals(hopper):
 
     assert force(mun, 201e3, mun.reference_frame) == [0] * 5
     assert force(kerbin, 671e3, kerbin.reference_frame) == [0] * 5
-    thin, thick = force(duna, 321e3, duna.reference_frame), force(kerbin, 601e3, kerbin.reference_frame)
+    thin, thick = (
+        force(duna, 321e3, duna.reference_frame),
+        force(kerbin, 601e3, kerbin.reference_frame),
+    )
     assert 0.03 < thin[1] / thick[1] < 0.3
     for cause, arguments in {
         "body must not be null": (None, 601e3, kerbin.reference_frame),

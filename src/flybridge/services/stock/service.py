@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TypeVar
-
-from flybridge.core.errors import ArgumentNullError, Code, InvalidOperationError
+from flybridge.core.errors import Code, InvalidOperationError, required
 from flybridge.core.geometry import Quat, Vec3
 from flybridge.host.ids import parse_id
 from flybridge.host.port import HostVessel
@@ -15,15 +13,6 @@ from flybridge.services.handles import FrameHandle, VesselHandle
 from flybridge.services.module_handle import ModuleHandle
 from flybridge.services.stock import menus, readings
 from flybridge.services.stock.staging_queue import StagingQueue
-
-T = TypeVar("T")
-
-
-def _given(argument: T | None, name: str) -> T:
-    """Objects are declared nullable so that a null gets this error, not the server's untyped one."""
-    if argument is None:
-        raise ArgumentNullError(f"{name} must not be null")
-    return argument
 
 
 @service("Stock", scenes=[Scene.FLIGHT])
@@ -51,15 +40,15 @@ class Stock:
         asked for, 12 a run is held, 13 the flight scene is ready. Without a calculator, 1 to 4, 7,
         11 and 12 are NaN.
         """
-        return readings.calculator_state(self._host, _given(vessel, "vessel").host_vessel())
+        return readings.calculator_state(self._host, required(vessel, "vessel").host_vessel())
 
     def recalculate_v1(self, vessel: VesselHandle | None) -> bool:
         """Whether the vessel has a calculator. Its table is fresh at each read without this."""
-        return _given(vessel, "vessel").host_vessel().loaded
+        return required(vessel, "vessel").host_vessel().loaded
 
     def unstick_v1(self, vessel: VesselHandle | None) -> bool:
         """Whether the vessel has a calculator. It cannot get stuck here."""
-        return _given(vessel, "vessel").host_vessel().loaded
+        return required(vessel, "vessel").host_vessel().loaded
 
     def stages_v1(self, vessel: VesselHandle | None) -> list[float]:
         """7 values a stage, by rising number, from the tanks as they are; none if not loaded.
@@ -67,7 +56,7 @@ class Stock:
         The number, start and end mass [kg], then thrust [N] and specific impulse [s] in vacuum
         and at sea level.
         """
-        return readings.stage_rows(_given(vessel, "vessel").host_vessel())
+        return readings.stage_rows(required(vessel, "vessel").host_vessel())
 
     def stage_in_frame_v1(self) -> int:
         """Queue one staging of the active vessel, unless staging is locked.
@@ -102,7 +91,7 @@ class Stock:
 
         State and force are in the frame given. Where there is no air, all five values are 0.
         """
-        found, state = _given(vessel, "vessel").host_vessel(), (position, velocity, rotation)
+        found, state = required(vessel, "vessel").host_vessel(), (position, velocity, rotation)
         return self._aero_force(found, body, state, reference_frame, without_clamps)
 
     def legs_deployment_v1(self, vessel: VesselHandle | None) -> list[float]:
@@ -111,7 +100,7 @@ class Stock:
         The animation's length [s], its speed factors out and in, the position now and when
         deployed, and the state: 0 retracted, 1 deploying, 2 deployed, 3 retracting.
         """
-        return readings.leg_rows(_given(vessel, "vessel").host_vessel())
+        return readings.leg_rows(required(vessel, "vessel").host_vessel())
 
     def module_states_v1(self, modules: list[ModuleHandle], with_values: bool) -> list[str]:
         """For each module: its name, a count and the events' labels, a count and the fields.
@@ -122,15 +111,15 @@ class Stock:
 
     def module_trigger_event_v1(self, module: ModuleHandle | None, gui_name: str) -> None:
         """Fire the first visible and active event with that label."""
-        menus.trigger_event(_given(module, "module"), gui_name)
+        menus.trigger_event(required(module, "module"), gui_name)
 
     def module_field_v1(self, module: ModuleHandle | None, gui_name: str) -> str:
         """The value of the first visible field with that label."""
-        return menus.field_by_label(_given(module, "module"), gui_name)
+        return menus.field_by_label(required(module, "module"), gui_name)
 
     def module_field_by_id_v1(self, module: ModuleHandle | None, id: str) -> str:
         """The value of the first field with that identifier, a visible one if there is one."""
-        return menus.field_by_id(_given(module, "module"), id)
+        return menus.field_by_id(required(module, "module"), id)
 
     def state_v2(self, persistent_id: str) -> list[float]:
         """StateV1 by id."""
@@ -174,7 +163,7 @@ class Stock:
         frame: FrameHandle | None,
         without_clamps: bool,
     ) -> list[float]:
-        body, frame = _given(body, "body"), _given(frame, "referenceFrame")
+        body, frame = required(body, "body"), required(frame, "referenceFrame")
         return readings.aero_force(vessel, self._host.ut, body, state, frame, without_clamps)
 
     def _find(self, persistent_id: str) -> HostVessel:
