@@ -76,7 +76,7 @@ def test_by_id(hopper):
             by_id("-1")
         with pytest.raises(RuntimeError, match=r"^\[NOT_FOUND\] no vessel with persistentId 7"):
             by_id("7")
-        with pytest.raises(ValueError, match="vessel must not be null"):
+        with pytest.raises(ValueError, match="vessel may not be null"):
             by_handle(None)
 
 
@@ -159,8 +159,8 @@ def test_aero_force_without_air_and_its_refusals(hopper):
     )
     assert 0.03 < thin[1] / thick[1] < 0.3
     for cause, arguments in {
-        "body must not be null": (None, 601e3, kerbin.reference_frame),
-        "referenceFrame must not be null": (kerbin, 601e3, None),
+        "body may not be null": (None, 601e3, kerbin.reference_frame),
+        "referenceFrame may not be null": (kerbin, 601e3, None),
         "must be finite": (kerbin, math.nan, kerbin.reference_frame),
         "must not be zero": (kerbin, 601e3, kerbin.reference_frame, (0, 0, 0, 0)),
     }.items():
@@ -207,5 +207,5 @@ def test_menus_of_a_real_engine(hopper):
     for call in (stock.module_trigger_event_v1, stock.module_field_v1, stock.module_field_by_id_v1):
         with pytest.raises(RuntimeError, match="Sequence contains no matching element"):
             call(module, "Activate Engine")
-        with pytest.raises(ValueError, match="module must not be null"):
+        with pytest.raises(ValueError, match="module may not be null"):
             call(None, "")
