@@ -8,7 +8,7 @@ from enum import IntEnum
 import numpy as np
 
 from flybridge.core.errors import ArgumentError
-from flybridge.core.geometry import ZERO, Quat, Vec3
+from flybridge.core.geometry import Quat, Vec3
 from flybridge.core.vec import add, compose, cross, norm, rotate, unit_quat, unrotate
 from flybridge.host.effectors import Leg, WheelType
 from flybridge.host.port import GameScene, Host, HostVessel
@@ -88,7 +88,8 @@ def aero_force(
     carried_world = add(motion.velocity_world, cross(motion.rate_world, arm_world))
     velocity_world = add(carried_world, rotate(motion.world_from_frame, velocity))
     world_from_body = compose(motion.world_from_frame, unit_quat(frame_from_body))
-    state = np.array([[*position_world, *velocity_world, *world_from_body, *ZERO, ut]])
+    spin_world = (0.0, -math.tau / planet.rotation_period, 0.0)  # at rest in the turning air
+    state = np.array([[*position_world, *velocity_world, *world_from_body, *spin_world, ut]])
     x, y, z = vessel.aero_wrench(state, planet.name, without_clamps)[0, :3].tolist()
     summed, clamps = vessel.aero_part_counts()
     left_out = clamps if without_clamps else 0
