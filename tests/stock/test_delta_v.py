@@ -51,5 +51,4 @@ def test_each_stage_gives_the_delta_v_of_its_row(craft, burns):
                 rig.step()
             number = vessel.control.current_stage
             flown[number] = fly_to_burnout(rig, number)
-        print(craft, flown, promised)
         assert flown == pytest.approx({n: dv for n, dv in promised.items() if dv}, rel=0.01)
