@@ -18,7 +18,7 @@ from flybridge.rpc.errors import DecodeError
 from flybridge.rpc.limits import Limits
 from flybridge.rpc.objects import ObjectTable
 from flybridge.rpc.wire import read_varint
-from flybridge.rpc.wire_types import COLLECTION_CODES, DOUBLE, INTEGER_RANGES, Code, WireType
+from flybridge.rpc.wire_types import DOUBLE, INTEGER_RANGES, OLD_NULL, Code, WireType
 
 Decode = Callable[[bytes], Any]
 M = TypeVar("M", bound=message.Message)
@@ -39,7 +39,7 @@ class Decoders:
     def __getitem__(self, kind: WireType) -> Decode:
         if kind not in self._built:
             decode = self._build(kind)
-            if self._old and (kind.code is Code.CLASS or kind.code in COLLECTION_CODES):
+            if self._old and kind.code in OLD_NULL - {Code.STRING, Code.BYTES}:
                 decode = partial(_zero_is_null, decode)
             self._built[kind] = decode
         return self._built[kind]

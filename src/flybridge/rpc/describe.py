@@ -43,8 +43,7 @@ class _Writer:
             return current
         by_name = {each.name: each for each in current}
         by_name |= {each.name: each for each in procedures if each.old_clients}
-        # One struct anywhere in the description would fail an old client's whole connection.
-        return [each for each in by_name.values() if not _mentions_struct(each)]
+        return list(by_name.values())
 
     def _procedure(self, out: schema.Procedure, procedure: Procedure) -> None:
         _label(out, procedure.name, procedure.doc, procedure.deprecated)
@@ -81,6 +80,10 @@ class _Writer:
         return self._encoders[kind](0)
 
     def _type(self, kind: WireType) -> schema.Type:
+        if self._old and kind.code is Code.STRUCT:
+            # One struct in the description would fail an old client's whole connection. A tuple
+            # has the same bytes, and is what most of kRPC's structs were before 0.7.
+            kind = WireType(Code.TUPLE, kind.items)
         if kind not in self._types:
             items = () if kind.code is Code.STRUCT else kind.items
             self._types[kind] = schema.Type(
@@ -109,11 +112,6 @@ class _Writer:
             else:
                 entry = out.fields.add(type=self._type(item.type))
             _label(entry, item.name, item.doc, item.deprecated)
-
-
-def _mentions_struct(procedure: Procedure) -> bool:
-    kinds = (procedure.returns, *(parameter.type for parameter in procedure.parameters))
-    return any(inner.code is Code.STRUCT for kind in kinds for inner in kind.walk())
 
 
 def _label(out: Any, name: str, doc: str, deprecated: str | None) -> None:

@@ -172,11 +172,6 @@ class KRPC:
         if stream := self._server.find_stream(caller, id):
             self._server.sessions[caller].streams.start(stream)
 
-    @member("get_Clients", old_clients=True)
-    def old_clients(self) -> list[tuple[bytes, str, str]]:
-        """The identifier, name and address of each connected client."""
-        return list(self.clients)
-
     @member("get_CurrentGameScene", old_clients=True)
     def current_game_scene(self) -> Scene:
         """The scene that the game shows."""

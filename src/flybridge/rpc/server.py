@@ -90,6 +90,13 @@ class Server:
         """Whether any client waits for an update."""
         return bool(self._waiting)
 
+    def resting(self, session: Session) -> bool:
+        """Whether a client has lately taken so much time that the flight and the others go first."""
+        if session.rest_until < perf_counter() or self.turn_seconds is None:
+            return False
+        alone = self.lockstep and len(self.sessions) == 1
+        return not alone and self.hold.holder is not session.caller
+
     def withdraw(self, instance: object, reason: str) -> None:
         """From now on every member of this service fails with `reason`, in streams too."""
         self.catalog.withdraw(instance, reason)
@@ -133,7 +140,7 @@ class Server:
         self.objects.held = session.objects
         self.statistics.calls += len(calls)
         outcome = self._requests.start(session, calls)
-        self.statistics.call_seconds += perf_counter() - began
+        self.statistics.call_seconds += _charge(session, began)
         if isinstance(outcome, bytes):
             self._finish(session, outcome)
         else:
@@ -163,7 +170,7 @@ class Server:
         waiting, self._waiting = self._waiting, {}
         finished = [(session, self._advance(session)) for session in waiting]
         for session in list(self.sessions.values()):
-            if session.streams.by_id:
+            if session.streams.by_id and (self.lockstep or not self.resting(session)):
                 self._send_streams(session, session.streams.update, len(session.streams.by_id))
         for session, response in finished:
             if response is not None:
@@ -205,7 +212,7 @@ class Server:
             session.request = session.pause = None
             return end.value  # type: ignore[no-any-return]
         finally:
-            self.statistics.call_seconds += perf_counter() - began
+            self.statistics.call_seconds += _charge(session, began)
         if session.pause is Pause.TICK:
             self._waiting[session] = None
             self.hold.release(session.caller)  # or it would wait for a tick that it holds back
@@ -226,10 +233,16 @@ class Server:
         share = None if self.lockstep else self.turn_seconds
         update = evaluate(self.now(), None if share is None else began + share)
         self.statistics.stream_calls += count
-        self.statistics.stream_seconds += perf_counter() - began
+        self.statistics.stream_seconds += _charge(session, began)
         if update and session.send_streams is not None:
             self.statistics.bytes_written += len(update)
             session.send_streams(update)
+
+
+def _charge(session: Session, began: float) -> float:
+    now = perf_counter()
+    session.charge(now - began, now)
+    return now - began
 
 
 def _clean_up(action: Callable[[], object]) -> None:

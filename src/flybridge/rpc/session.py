@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -10,6 +11,11 @@ from flybridge.rpc.caller import Caller
 from flybridge.rpc.streams import Streams
 
 Send = Callable[[bytes], None]  # takes one message, without its length
+
+_SLOW_TURN = 0.05  # [s]
+_FREE_SECONDS = 1.5  # of slow turns in a row, as when loading crafts
+_SHARE = 0.2  # of the server's time, for slow turns beyond those
+_MOST_CHARGED = 0.5  # [s] for one turn, so that compiling a kernel costs no rest
 
 
 class Pause(Enum):
@@ -28,3 +34,10 @@ class Session:
     objects: set[int] = field(default_factory=set)
     request: Generator[Pause, None, bytes] | None = None
     pause: Pause | None = None  # None when the client may send its next request
+    rest_until: float = -math.inf  # [s] on `perf_counter`
+
+    def charge(self, seconds: float, now: float) -> None:
+        """Note a turn's length. A client whose turns are slow time after time has to rest."""
+        if seconds > _SLOW_TURN:
+            earned = max(self.rest_until, now - _FREE_SECONDS / _SHARE)
+            self.rest_until = earned + min(seconds, _MOST_CHARGED) / _SHARE

@@ -151,7 +151,7 @@ class _Numbers:
 
     def lerp(self, a: float, b: float, t: float) -> float:
         """The straight line through `a` at t = 0 and `b` at t = 1, beyond them too."""
-        return a + (b - a) * t
+        return a + (b - a) * t if t < 0.5 else b - (b - a) * (1 - t)  # exact at both ends
 
     def inverse_lerp(self, a: float, b: float, x: float) -> float:
         """How far `x` is on the way from `a` to `b`, kept within 0 to 1; 0 if they are equal."""

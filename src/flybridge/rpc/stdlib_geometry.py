@@ -62,20 +62,20 @@ class Geometry:
 
     def vector_lerp(self, u: Vector, v: Vector, t: float) -> Vector:
         """The straight line through `u` at t = 0 and `v` at t = 1, beyond them too."""
-        return _mix(u, 1.0, _mix(v, 1.0, u, -1.0), t)
+        return _mix(u, 1 - t, v, t)
 
     def quaternion_multiply(self, q: Quaternion, r: Quaternion) -> Quaternion:
-        """The rotation `r`, then `q`."""
-        return _product(_unit(q), _unit(r))
+        """The rotation `r`, then `q`. The product is not normalized."""
+        return _product(_rotation(q), _rotation(r))
 
     def quaternion_inverse(self, q: Quaternion) -> Quaternion:
         """The rotation that undoes `q`."""
-        x, y, z, w = _unit(q)
-        return -x, -y, -z, w
+        (x, y, z, w), length = _unit(q), math.hypot(*q)
+        return -x / length, -y / length, -z / length, w / length
 
     def quaternion_rotate_vector(self, q: Quaternion, v: Vector) -> Vector:
         """`v` turned by `q`."""
-        return _product(_product(_unit(q), (*v, 0.0)), self.quaternion_inverse(q))[:3]
+        return _product(_product(q, (*v, 0.0)), self.quaternion_inverse(q))[:3]
 
     def quaternion_from_axis_angle(self, axis: Vector, angle: float) -> Quaternion:
         """The rotation by `angle` [rad] about `axis`."""
@@ -83,11 +83,11 @@ class Geometry:
         return *self.vector_scale(_direction(axis), math.sin(half)), math.cos(half)
 
     def quaternion_to_axis_angle(self, q: Quaternion) -> AxisAngle:
-        """The shorter way round. No rotation at all is given about the x axis."""
+        """The shorter way round. No rotation at all has a zero axis."""
         x, y, z, w = _unit(q)
         sine = math.hypot(x, y, z)
         if sine == 0:
-            return AxisAngle((1.0, 0.0, 0.0), 0.0)
+            return AxisAngle((0.0, 0.0, 0.0), 0.0)
         axis = _direction((-x, -y, -z) if w < 0 else (x, y, z))
         return AxisAngle(axis, 2 * math.atan2(sine, abs(w)))
 
@@ -117,7 +117,8 @@ class Geometry:
     def quaternion_slerp(self, q: Quaternion, r: Quaternion, t: float) -> Quaternion:
         """The steady turn through `q` at t = 0 and `r` at t = 1, beyond them too."""
         axis, angle = self._turn(q, r)
-        return _product(_unit(q), self.quaternion_from_axis_angle(axis, angle * t))
+        turn = self.quaternion_from_axis_angle(axis, angle * t) if angle else (0.0, 0.0, 0.0, 1.0)
+        return _product(_unit(q), turn)
 
     def _turn(self, q: Quaternion, r: Quaternion) -> AxisAngle:
         return self.quaternion_to_axis_angle(_product(self.quaternion_inverse(q), _unit(r)))
@@ -142,10 +143,14 @@ def _direction(v: Vector) -> Vector:
     return v[0] / length, v[1] / length, v[2] / length
 
 
-def _unit(q: Quaternion) -> Quaternion:
-    length = math.hypot(*q)
-    if length == 0:
+def _rotation(q: Quaternion) -> Quaternion:
+    if not any(q):
         raise ArgumentError("A zero quaternion is no rotation.")
+    return q
+
+
+def _unit(q: Quaternion) -> Quaternion:
+    length = math.hypot(*_rotation(q))
     return q[0] / length, q[1] / length, q[2] / length, q[3] / length
 
 

@@ -70,7 +70,7 @@ class Transport:
 
     def poll(self, timeout: float) -> bool:
         """Serve what has arrived, waiting up to `timeout` [s] for it. False if nothing had."""
-        if self._troubled or (self._backlog and any(map(_has_turn, self._backlog))):
+        if self._troubled or (self._backlog and any(map(self._has_turn, self._backlog))):
             timeout = 0.0
         events = self._selector.select(timeout)
         for key, mask in events:
@@ -132,7 +132,11 @@ class Transport:
     def _read(self, peer: Peer) -> None:
         # A client with requests still to run is left to wait on its socket. One that waits for a
         # tick is read all the same, since only a read shows that it has left.
-        if peer in self._backlog and len(peer.received) > _READ_AHEAD_BYTES and _has_turn(peer):
+        if (
+            peer in self._backlog
+            and len(peer.received) > _READ_AHEAD_BYTES
+            and self._has_turn(peer)
+        ):
             return
         self.server.statistics.bytes_read += peer.receive()
         if peer.session is None:
@@ -180,10 +184,15 @@ class Transport:
                 return session
         return None
 
+    def _has_turn(self, peer: Peer) -> bool:
+        session = peer.session
+        assert session is not None
+        return session.pause is not Pause.TICK and not self.server.resting(session)
+
     def _serve(self, peer: Peer) -> bool:
         session = peer.session
         assert session is not None
-        if not peer.open or session.pause is Pause.TICK:
+        if not peer.open or not self._has_turn(peer):
             return False
         if session.pause is Pause.TURN:
             self.server.resume(session)
@@ -229,10 +238,6 @@ class Transport:
         for other in self._sockets_of.pop(session, ()):
             other.fail("")
         self.server.disconnect(session)
-
-
-def _has_turn(peer: Peer) -> bool:
-    return peer.session is not None and peer.session.pause is not Pause.TICK
 
 
 def _buffered(peer: Peer) -> int:

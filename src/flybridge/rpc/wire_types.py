@@ -100,4 +100,4 @@ MESSAGE_CODES = frozenset(
 )
 COLLECTION_CODES = frozenset({Code.TUPLE, Code.LIST, Code.SET, Code.DICTIONARY})
 # Clients before 0.7 write a null of these types as one zero byte, and have no other nulls.
-OLD_NULL = COLLECTION_CODES | {Code.CLASS, Code.STRING, Code.BYTES}
+OLD_NULL = COLLECTION_CODES | {Code.STRUCT, Code.CLASS, Code.STRING, Code.BYTES}
