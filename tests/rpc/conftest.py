@@ -1,6 +1,6 @@
 import pytest
 
-from tests.rpc.servers import krpc_test_server, our_server, tool
+from tests.rpc.servers import our_server
 
 
 @pytest.fixture(scope="session")
@@ -8,10 +8,4 @@ def ours():
     """Our server of the test services, paced, and held to 400 MB above its size at rest."""
     with our_server() as server:
         server.cap_memory(400)
-        yield server
-
-
-@pytest.fixture(scope="module")
-def theirs():
-    with krpc_test_server(tool("FLYBRIDGE_DOTNET")) as server:
         yield server

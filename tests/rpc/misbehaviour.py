@@ -96,7 +96,7 @@ def short_argument_and_unknown_procedure(server):
 def streams_that_are_never_read(server):
     status = call("GetStatus", service="KRPC").SerializeToString()  # changes on every update
     with server.raw(name="deaf") as raw:
-        raw.ask(*[call("AddStream", status, service="KRPC")] * 1000)
+        raw.ask(*[call("AddStream", status, service="KRPC")] * 3000)
         until(lambda: "Dropped the client 'deaf'" in server.said())
         assert raw.frame() is None
 

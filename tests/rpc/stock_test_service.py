@@ -445,7 +445,7 @@ class TestService(Values):
         if key not in self._counts:
             caller.on_disconnect(lambda: self._counts.pop(key))
         self._counts[key] += 1
-        return self._counts[key] // divisor
+        return self._counts[key] // (divisor or 1)
 
     def counter_struct(self, caller: Caller, id: str = "") -> TestStruct:
         return TestStruct(self.counter(caller, id), id, TestEnum.VALUE_A, [])

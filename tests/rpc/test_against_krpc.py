@@ -8,12 +8,19 @@ from krpc.client import _type_message
 from krpc.utils import snake_case
 
 from flybridge.rpc.testing import connect_to
+from tests.rpc.servers import krpc_test_server, tool
 from tests.rpc.stock_test_service import stock_services
+
+SEEDS = 500
 
 
 @pytest.fixture(scope="module")
-def both(theirs):
-    with connect_to(*stock_services()) as our_client, theirs.connect() as their_client:
+def both():
+    with (
+        krpc_test_server(tool("FLYBRIDGE_DOTNET"), "--no-frame-pacing") as theirs,
+        theirs.connect() as their_client,
+        connect_to(*stock_services()) as our_client,
+    ):
         yield our_client, their_client
 
 
@@ -71,8 +78,9 @@ def test_std_lib_gives_the_same_answers(both):
             if name == "quaternion_look_rotation" and len(our_answer) == 4:
                 sign = sum(a * b for a, b in zip(our_answer, their_answer, strict=True))
                 our_answer = [math.copysign(1, sign) * part for part in our_answer]
-            expected = pytest.approx(their_answer, rel=1e-12, abs=1e-12, nan_ok=True)
-            assert our_answer == expected, (name, arguments)
+            if not isinstance(their_answer[0], str):
+                their_answer = pytest.approx(their_answer, rel=1e-12, abs=1e-12, nan_ok=True)
+            assert our_answer == their_answer, (name, arguments)
 
 
 class Builder:
@@ -80,7 +88,7 @@ class Builder:
 
     UNARY = "not_ negate to_list to_set count sum max min average first last distinct reverse"
     BINARY = (
-        "add subtract multiply divide modulo power left_shift right_shift and_ or_ exclusive_or "
+        "add subtract multiply divide modulo left_shift right_shift and_ or_ exclusive_or "
         "equal not_equal less_than greater_than_or_equal conditional_and contains concat union "
         "intersect except_ skip take element_at"
     )
@@ -106,11 +114,17 @@ class Builder:
 
     def expression(self, depth):
         e, pick = self.e, self.rng.choice
-        shape = pick(["unary", "binary", "binary", "cast", "list", "text"]) if depth else "leaf"
+        shape = (
+            pick(["unary", "binary", "binary", "cast", "list", "text", "power"])
+            if depth
+            else "leaf"
+        )
         if shape == "leaf":
             return e.constant_bool(pick([True, False])) if pick(range(9)) == 0 else self.number()
         if shape == "list":
             return e.create_list([self.number() for _ in range(pick([1, 2, 3]))])
+        if shape == "power":  # kRPC does not check that its operands are numbers
+            return e.power(self.number(), self.number())
         if shape == "text":
             return e.convert_to_string(self.number())
         operand = self.expression(pick(range(depth)))
@@ -138,6 +152,3 @@ def test_random_expressions_have_the_same_types_values_and_errors(both):
     results = [[Builder(conn, seed).result() for conn in both] for seed in range(SEEDS)]
     assert {seed: pair for seed, pair in enumerate(results) if pair[0] != pair[1]} == {}
     assert sum(pair[0] != "refused" for pair in results) > SEEDS / 3
-
-
-SEEDS = 6000

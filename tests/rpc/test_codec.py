@@ -41,6 +41,7 @@ def composites(inner):
     )
 
 
+CUT = st.integers(0, 4)
 KINDS = st.recursive(st.sampled_from(list(SCALARS)), composites, max_leaves=5)
 
 
@@ -79,15 +80,12 @@ def test_damaged_bytes_decode_to_a_value_of_the_type_or_are_refused(data):
     kind = data.draw(KINDS)
     good = encoder(kind)(data.draw(values(kind)))
     start = data.draw(st.integers(0, len(good)))
-    damaged = good[:start] + data.draw(st.binary(max_size=4)) + good[start + data.draw(KEPT) :]
+    damaged = good[:start] + data.draw(st.binary(max_size=4)) + good[start + data.draw(CUT) :]
     try:
         value = decoder(kind)(damaged)
     except DecodeError:
         return
     assert encoder(kind)(decoder(kind)(encoder(kind)(value))) == encoder(kind)(value)
-
-
-KEPT = st.integers(0, 4)
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,18 @@
 import time
 from contextlib import contextmanager
 
+import krpc
 import pytest
 from krpc.schema import KRPC_pb2 as schema
 
 from flybridge.rpc.wire import sized
-from tests.rpc.servers import Wire, call, request, until
+from tests.rpc.servers import Wire, call, krpc_test_server, request, tool, until
+
+
+@pytest.fixture(scope="module")
+def theirs():
+    with krpc_test_server(tool("FLYBRIDGE_DOTNET")) as server:
+        yield server
 
 
 @pytest.fixture(params=["ours", "theirs"])
@@ -66,7 +73,8 @@ def test_a_hold_stops_streams_and_ends_after_a_second_whatever_its_owner_does(se
         time.sleep(0.1)
         held, streamed = ticks(), ticks.stream()
         time.sleep(0.1)
-        conn.krpc.hold_tick()
+        with pytest.raises(RuntimeError, match="already holding"):
+            conn.krpc.hold_tick()
         assert (ticks(), ticks.stream()) == (held, streamed)
         until(lambda: ticks() > held)
         assert time.monotonic() - began >= 1
@@ -148,12 +156,11 @@ def test_only_an_id_that_was_never_issued_cannot_be_removed(server):
         conn.krpc.remove_stream(number)
         with pytest.raises(ValueError):
             conn.krpc.remove_stream(2**40)
-    with krpc_without_streams(server) as conn, pytest.raises(RuntimeError):
+    with (
+        krpc.connect(rpc_port=server.rpc_port, stream_port=None) as conn,
+        pytest.raises(RuntimeError),
+    ):
         conn.krpc.add_stream(conn.get_call(conn.test_service.enum_return))
-
-
-def krpc_without_streams(server):
-    return type(server)(server.process, server.output, server.rpc_port, None).connect()
 
 
 def test_handshakes_are_refused_with_their_reason(server):

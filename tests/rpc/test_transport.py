@@ -89,9 +89,9 @@ def test_the_paced_clock_moves_by_itself_and_stops_for_a_pause():
 
 
 def test_a_client_beyond_the_limit_is_told_so():
-    with serving(World(clients=1), serve_paced) as connect, connect():
-        with pytest.raises(krpc.error.ConnectionError, match="1 clients, which is its limit"):
-            connect()
+    refusal = pytest.raises(krpc.error.ConnectionError, match="1 clients, which is its limit")
+    with serving(World(clients=1), serve_paced) as connect, connect(), refusal:
+        connect()
 
 
 def test_a_port_in_use_gets_a_plain_message_and_nothing_stays_open():
@@ -131,13 +131,11 @@ def test_an_open_address_warns_and_a_stranger_is_closed_unheard(monkeypatch, cap
 
     monkeypatch.setattr(transport_module, "listen_tcp", on_loopback)
     monkeypatch.setattr(ServerOptions, "admits", lambda *_: False)
-    with (
-        caplog.at_level(logging.WARNING),
-        transport(bind="0.0.0.0", allow=("192.0.2.1",)) as sockets,
-    ):
-        with Wire(sockets.rpc_port) as stranger:
-            sockets.poll(PATIENCE)
-            assert stranger.frame() is None
+    caplog.set_level(logging.WARNING)
+    sockets = transport(bind="0.0.0.0", allow=("192.0.2.1",))
+    with sockets, Wire(sockets.rpc_port) as stranger:
+        sockets.poll(PATIENCE)
+        assert stranger.frame() is None
     assert "no authentication" in caplog.text and "not an allowed address" in caplog.text
 
 

@@ -25,7 +25,7 @@ class TickHold:
         """Hold this tick, or the next if this one has been held already."""
         self._check_free(caller)
         if self.holder is caller:
-            return
+            raise InvalidOperationError("This client is already holding the tick; use next_tick.")
         if self._spent:
             yield from self.claim_next(caller)
         else:

@@ -109,6 +109,7 @@ class KRPC:
 
         A tick is held once: if this one has been, the call waits for the next. The hold ends at
         `release_tick`, at a procedure that spans ticks, when the client leaves, or after a second.
+        Calling it during a hold is an error.
         """
         return self._server.hold.hold(caller, self._server.now())
 
@@ -160,7 +161,7 @@ class KRPC:
         streams = self._server.sessions[caller].streams
         if stream := streams.find(key):
             if start:
-                streams.start(stream)
+                streams.start(stream, self._server.now())
             return schema.Stream(id=stream.id)
         stream = self._call_stream(call, caller)
         stream.key = key
@@ -170,7 +171,7 @@ class KRPC:
     def start_stream(self, id: UInt64, caller: Caller) -> None:
         """Start sending a stream."""
         if stream := self._server.find_stream(caller, id):
-            self._server.sessions[caller].streams.start(stream)
+            self._server.sessions[caller].streams.start(stream, self._server.now())
 
     @member("get_CurrentGameScene", old_clients=True)
     def current_game_scene(self) -> Scene:

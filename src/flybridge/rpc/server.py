@@ -91,7 +91,7 @@ class Server:
         return bool(self._waiting)
 
     def resting(self, session: Session) -> bool:
-        """Whether a client has lately taken so much time that the flight and the others go first."""
+        """Whether a client has lately taken so much time that all else goes first."""
         if session.rest_until < perf_counter() or self.turn_seconds is None:
             return False
         alone = self.lockstep and len(self.sessions) == 1
@@ -184,7 +184,7 @@ class Server:
         session.streams.add(stream, self._next_stream_id)
         self._next_stream_id += 1
         if start:
-            session.streams.start(stream)
+            session.streams.start(stream, self.now())
         return schema.Stream(id=stream.id)
 
     def find_stream(self, caller: Caller, number: int) -> Stream | None:

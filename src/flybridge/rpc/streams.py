@@ -17,6 +17,9 @@ from flybridge.rpc.wire import sized, varint
 
 _TRUE, _FALSE = value_result(b"\x01"), value_result(b"\x00")
 _RATE_SLACK = 1e-9  # [s] so that rounding never makes a stream miss the tick it is due on
+# An old client's `Event.wait` starts the stream and then takes two locks in the opposite order to
+# its update thread. A value that arrived in between would deadlock it, or be overwritten.
+_OLD_EVENT_DELAY = 0.05  # [s]
 
 
 class Stream:
@@ -26,6 +29,7 @@ class Stream:
         self.id = 0
         self.head = b""  # of its `StreamResult`, up to the result's length
         self.started = False
+        self.opens_at = 0.0  # [s] before which nothing is sent
         self.period = 0.0  # [s]
         self.sent_at = -float("inf")
         self.last: bytes | None = None
@@ -133,7 +137,9 @@ class Streams:
     def find(self, key: bytes) -> Stream | None:
         return self._by_key.get(key)
 
-    def start(self, stream: Stream) -> None:
+    def start(self, stream: Stream, now: float) -> None:
+        late = self._old and isinstance(stream, EventStream)
+        stream.opens_at = now + _OLD_EVENT_DELAY if late else now
         stream.started, stream.last, stream.sent_at = True, None, -float("inf")
         self.fresh.append(stream)
 
@@ -163,7 +169,8 @@ class Streams:
         parts, room, done = [], self._limits.message_bytes, 0
         for stream in streams:
             done += 1
-            if not stream.started or now + _RATE_SLACK < stream.sent_at + stream.period:
+            due = max(stream.opens_at, stream.sent_at + stream.period)
+            if not stream.started or now + _RATE_SLACK < due:
                 continue
             try:
                 result = stream.read()

@@ -91,7 +91,7 @@ def result_type(function: Expression) -> WireType:
 
 
 def parameters_of(function: Expression) -> Sequence[Expression]:
-    return function.detail if function.operation == "Lambda" else ()  # type: ignore[no-any-return]
+    return function.detail if function.operation == "Lambda" else ()
 
 
 def constant(kind: WireType, value: Any) -> Expression:

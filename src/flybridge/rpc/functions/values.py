@@ -70,7 +70,7 @@ def rebuilder(code: Code, items: list[Transform], make_set: Transform = ValueSet
         return lambda values: tuple(
             [item(value) for item, value in zip(items, values, strict=True)]
         )
-    build = {Code.LIST: list, Code.SET: make_set}.get(code, same)
+    build: Transform = list if code is Code.LIST else make_set if code is Code.SET else same
     return lambda values: build(map(first, values))
 
 
