@@ -133,9 +133,10 @@ class Attitude:
         motion = (*rate, start, start + valid_for, max_rate, max_rate, max_rate)
         try:
             reply = self._send(target, motion)
-        except RuntimeError as error:
-            # A token that is invalid was taken over by someone else, or lost to a load.
-            if not has_code(error, Code.TOKEN_EXPIRED):
+        except (RuntimeError, ValueError) as error:
+            # A dead token has no options, so the server may refuse the mask before the token.
+            suspect = has_code(error, Code.TOKEN_EXPIRED, Code.UNSUPPORTED_MODE)
+            if not (suspect and self._expired()):
                 raise
             self._arm()
             reply = self._send(target, motion)
@@ -173,6 +174,16 @@ class Attitude:
                 undo.enter_context(kept_alive(self._conn, renew, token, lease=lease))
             self._arming = undo.pop_all()
         self.token = token
+
+    def _expired(self) -> bool:
+        """Raises for a token that someone else took over, or that a load ended."""
+        try:
+            self._control.attitude_renew_v1(self.token, self._lease)
+        except RuntimeError as error:
+            if has_code(error, Code.TOKEN_EXPIRED):
+                return True
+            raise error from None
+        return False
 
     def _release(self, token: str) -> None:
         with already_over():
