@@ -25,6 +25,7 @@ class Judge:
 
     def __init__(self, runtime: Runtime) -> None:
         self._host, self._clock = runtime.host, runtime.clock
+        self.warnings: list[str] = []  # where a service saw that the game would differ
         self._begin()
         runtime.events.listeners.append(self._note)
         runtime.plugins.load([Plugin("Judge", "1", self._build, listed=False)])
@@ -71,7 +72,6 @@ class Judge:
         self.hot_speed = 0.0  # [m/s] the highest at which the game might have burnt it
         self.lost_parts: list[int] = []  # persistentIds
         self.wrecks: set[int] = set()  # of the vessels that lost them
-        self.asked_terrain = False  # a client read heights that are not the game's
         self._rest_height = 0.0 if self.flown else self.state.surface_height
         self._last_climb = 0.0  # [m/s]
 
@@ -84,7 +84,8 @@ class Judge:
         if event.kind == "part.die" and vessel and event.vessel_pid == vessel.persistent_id:
             self.lost_parts.append(event.part_pid)
             self.wrecks.add(event.vessel_pid)
-        self.asked_terrain |= event.kind.startswith("terrain.")
+        if event.kind == "warning":
+            self.warnings.append(event.detail)
 
     def _observe(self) -> None:
         if (vessel := self._host.active) is None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from flybridge.core import vec
 from flybridge.host.state import Situation
 from flybridge.lab.judge import ON_SURFACE, Judge
+from flybridge.services.space_center.game import FLAT_TERRAIN
 from flybridge.sim.simulator import Simulator
 from flybridge.sim.space.terrain import terrain_is_real
 from flybridge.sim.vessel import SimVessel
@@ -68,7 +69,7 @@ def pass_verdict(sim: Simulator, judge: Judge) -> Verdict:
         sink_rate_ms=judge.sink_rate,
         tilt_deg=math.degrees(judge.tilt),
         propellant_kg=state.propellant_mass,
-        warnings=list(_warnings(outcome, sim, judge, body)),
+        warnings=list(dict.fromkeys(_warnings(outcome, sim, judge, body))),
     )
 
 
@@ -118,11 +119,9 @@ def _summary(
 def _warnings(outcome: str, sim: Simulator, judge: Judge, body: int) -> Iterator[str]:
     touched = outcome in ("landed", "crashed")
     unreal = not terrain_is_real(sim.system.planets[body], vec.unit(judge.position_fixed))
-    if judge.asked_terrain or (touched and unreal):
-        yield (
-            "This flight relied on terrain away from the space centre, which is flat here and not "
-            "in the game. --terrain takes height maps."
-        )
+    yield from judge.warnings
+    if touched and unreal:
+        yield FLAT_TERRAIN
     if judge.hot_speed:
         yield (
             f"It flew at {judge.hot_speed:,.0f} m/s in thick air. Heat is not modelled, and in the "
