@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import copyreg
 import datetime
 import sys
 import time
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 from flybridge.lab.virtual.scheduler import READ, SECOND, Scheduler, microseconds
@@ -103,6 +105,8 @@ def _virtual_datetime(now: Callable[[], float]) -> Any:
             return cls.now(datetime.UTC).replace(tzinfo=None)
 
     Virtual.__name__ = Virtual.__qualname__ = Virtual.__module__ = "datetime"
+    # Pickle finds a class by its name, which is now this one's.
+    copyreg.pickle(real, lambda value: (Virtual, value.__reduce__()[1]))
     return Virtual
 
 
@@ -111,7 +115,7 @@ def _replace_everywhere(replacements: dict[int, Any]) -> None:
     for name, module in list(sys.modules.items()):
         package = name.partition(".")[0]
         if package == "krpc" or (package in sys.stdlib_module_names and package != "_datetime"):
-            names = getattr(module, "__dict__", {})
+            names = vars(module) if isinstance(module, ModuleType) else {}
             names.update(
                 {k: replacements[id(v)] for k, v in names.items() if id(v) in replacements}
             )
