@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from flybridge.core.errors import ArgumentError
 from flybridge.core.geometry import IDENTITY, ZERO, Quat, Vec3
-from flybridge.rpc.declare import Float32, remote_class
+from flybridge.rpc.declare import Float32, member, remote_class
 from flybridge.rpc.stdlib import ColorRGB
 from flybridge.services.handles import FrameHandle, OrbitHandle
 from flybridge.services.ui.kept import Keeper, Kept, Removable
@@ -17,6 +17,12 @@ MAX_COLORS = 8  # along one path, as in kRPC
 class Drawn(Removable):
     visible = Kept(bool, True, "Whether it is shown.")
     color = Kept(ColorRGB, WHITE, "Its colour.")
+
+    @member("get_Color", old_clients=True)
+    def color_in_doubles(self) -> Vec3:
+        """Its colour."""
+        color: ColorRGB = self.color
+        return color
 
 
 class Placed(Keeper):

@@ -47,12 +47,12 @@ class ControlSurface(Modelled[SurfaceModule], AxisSwitches):
 
     @property
     def authority_limiter(self) -> Float32:
-        """The share of its range in use, from -1.5 to 1.5."""
-        return self._module().row.limiter
+        """The share of its range in use: in per cent, unlike kRPC's other limiters."""
+        return 100.0 * self._module().row.limiter
 
     @authority_limiter.setter
     def authority_limiter(self, value: Float32) -> None:
-        self._module().row.limiter = within(value, -MAX_AUTHORITY, MAX_AUTHORITY)
+        self._module().row.limiter = within(value / 100.0, -MAX_AUTHORITY, MAX_AUTHORITY)
 
     @property
     def inverted(self) -> bool:

@@ -53,8 +53,8 @@ class Parachute(Modelled[parachute.Parachute]):
 
     @property
     def deployed(self) -> bool:
-        """Whether it has come out."""
-        return self.state > ParachuteState.ARMED
+        """Whether it has been set off, even if it is still waiting for air or has been cut."""
+        return self.state is not ParachuteState.STOWED
 
     @property
     def deploy_altitude(self) -> Float32:

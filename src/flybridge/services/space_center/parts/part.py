@@ -350,3 +350,8 @@ class Part(PartKinds, PartHandle):
     @highlight_color.setter
     def highlight_color(self, value: ColorRGB) -> None:
         self._game.parts.highlights.set_command(self._part().id, value)
+
+    @member("get_HighlightColor", old_clients=True)
+    def highlight_color_in_doubles(self) -> Vec3:
+        """The colour of that mark."""
+        return self.highlight_color

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from flybridge.core.geometry import ZERO, Vec3
 from flybridge.ksp.staging import Stage
@@ -51,7 +52,8 @@ class Holds(Generic[T]):
         self._commands.clear()
 
 
-class _Release(NamedTuple):
+@dataclass(frozen=True)
+class _Release:
     """Equal for one client, so that the server keeps only one."""
 
     holds: Holds[Any]
