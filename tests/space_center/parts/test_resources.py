@@ -74,11 +74,12 @@ def test_handles_and_streams_outlast_staging_and_a_quickload(launch):
     booster.tag = "left"
     center.quicksave()
     booster.tag = "gone"
+    vessel.control.throttle = 1
     vessel.control.activate_next_stage()
-    rig.step(150)
+    rig.step(500)
     vessel.control.activate_next_stage()
     assert booster.vessel != vessel
-    assert 0 < fuel() < 140
+    assert fuel() == 0
     center.quickload()
     assert (booster.vessel, booster.resources.amount("SolidFuel")) == (vessel, 140)
     assert vessel.parts.with_tag("left") == [booster]
