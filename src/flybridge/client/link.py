@@ -79,7 +79,7 @@ def kept_alive(
     ends with the connection. A connection without streams renews nothing.
     """
     try:
-        stream = conn.add_stream(renew, *args, lease)
+        stream = _repeating(conn, renew, *args, lease)
     except StreamError:
         stream = None
     else:
@@ -90,6 +90,20 @@ def kept_alive(
         if stream is not None:
             with already_over():
                 stream.remove()
+
+
+def _repeating(conn: Connection, procedure: Callable[..., Any], *args: object) -> Any:
+    """A stream of the call, paired with the time.
+
+    kRPC holds a stream to its rate only while its value changes: alone, a call that always
+    answers the same would run in every step.
+    """
+    try:
+        expression = conn.krpc.Expression
+        calls = conn.get_call(procedure, *args), conn.get_call(getattr, conn.space_center, "ut")
+        return conn.add_stream(expression.create_tuple([expression.call(each) for each in calls]))
+    except RuntimeError:  # a server before 0.7 cannot stream an expression
+        return conn.add_stream(procedure, *args)
 
 
 def already_over() -> suppress:
