@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import inspect
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -61,5 +62,6 @@ def _members(owner: str, cls: type) -> Iterator[Stub]:
         for function in map(inspect.unwrap, filter(inspect.isfunction, halves)):
             if "_invoke" in function.__code__.co_names:
                 _, *parameters = inspect.signature(function).parameters.values()
-                procedure, types, returns = function(_Recorder(), *parameters)
+                with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                    procedure, types, returns = function(_Recorder(), *parameters)
                 yield Stub(owner, name, procedure, tuple(parameters), types, returns)

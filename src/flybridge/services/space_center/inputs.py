@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple, cast
+from typing import cast
 
 from flybridge.core.geometry import Vec3
 from flybridge.core.vec import clamp
@@ -69,7 +69,8 @@ class Inputs:
                 controls.axes = cast(Vec3, tuple(ours or theirs for ours, theirs in pairs))
 
 
-class _Leave(NamedTuple):
+@dataclass(frozen=True)
+class _Leave:
     """Equal for one client, so that the server keeps one however many loads go by."""
 
     inputs: Inputs

@@ -18,13 +18,12 @@ from flybridge.services.space_center.frames import Claims, ReferenceFrame
 from flybridge.services.space_center.motion import Motion, path_axes, path_rate
 from flybridge.services.space_center.orbit_elements import OrbitElements
 from flybridge.sim.space.conic import Conic
-from flybridge.sim.space.patches import predicted_patch
+from flybridge.sim.space.patches import MAX_PATCHES, predicted_patch
 
 if TYPE_CHECKING:
     from flybridge.services.space_center.body import CelestialBody
     from flybridge.services.space_center.vessel import Vessel
 
-MAX_PATCHES = 16  # how far `next_orbit` leads, so that a loop over it ends
 MAX_APPROACHES = 100
 
 
@@ -47,7 +46,7 @@ class Orbit(OrbitElements, OrbitHandle):
 
     @internal
     def next_conic(self) -> Conic | None:
-        if self.patch_number >= MAX_PATCHES:
+        if self.patch_number >= MAX_PATCHES:  # so that a loop over `next_orbit` ends
             return None
         return predicted_patch(self.game.system, self.conic, self.now)
 

@@ -74,7 +74,7 @@ class SpaceCenter(FlightProcedures, WarpProcedures, PartProcedures):
 
     @target_body.setter
     def target_body(self, value: CelestialBody | None) -> None:
-        self.game.active().target = value and Target("body", value.name)
+        self.game.active().target = None if value is None else Target("body", value.name)
 
     @property
     def target_vessel(self) -> Vessel | None:
@@ -88,7 +88,7 @@ class SpaceCenter(FlightProcedures, WarpProcedures, PartProcedures):
         active = self.game.active()
         if value is not None and value.vessel is active:
             raise ArgumentError("The active vessel cannot be its own target.")
-        active.target = value and Target("vessel", value.pid)
+        active.target = None if value is None else Target("vessel", value.pid)
 
     def clear_target(self) -> None:
         """Leave the active vessel without a target."""

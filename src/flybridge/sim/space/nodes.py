@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from flybridge.core.geometry import Quat, Vec3
 from flybridge.core.vec import add, cross, quat_from_axes, rotate, sub, unit
 from flybridge.sim.space.conic import Conic
-from flybridge.sim.space.patches import follow
+from flybridge.sim.space.patches import foresee
 from flybridge.sim.space.system import System
 
 
@@ -57,7 +57,7 @@ class FlightPlan:
             return node.burn_world
         ut, body = node.maneuver.ut, node.after.body
         if present.body != body:
-            present = follow(system, present, present.epoch, ut)
+            present = foresee(system, present, ut)
         velocity = add(present.state_at(ut)[1], system.offset(present.body, body, ut)[1])
         return sub(node.after.velocity, velocity)
 
@@ -68,7 +68,7 @@ class FlightPlan:
     def _plan(self, system: System, orbit: Conic, maneuvers: dict[int, Maneuver]) -> None:
         nodes = {}
         for key, maneuver in sorted(maneuvers.items(), key=lambda item: item[1].ut):
-            orbit = follow(system, orbit, orbit.epoch, maneuver.ut)
+            orbit = foresee(system, orbit, maneuver.ut)
             position, velocity = orbit.state_at(maneuver.ut)
             before = system.conic(orbit.body, position, velocity, maneuver.ut)
             burn = (-maneuver.radial, maneuver.prograde, maneuver.normal)

@@ -16,6 +16,8 @@ from flybridge.sim.space.system import System
 SHORTEST_STEP = 1e-3  # [s] and so the most by which an entry is late
 BOUNDARY = 1.0  # [m] this close to a sphere's edge, the direction of motion tells the side
 SOLAR_HORIZON = 3e9  # [s] how far ahead an orbit that leaves the Sun is searched
+MAX_PATCHES = 16  # changes of body that a plan looks ahead
+PLANNED_TURNS = 100  # of each orbit, in which a plan looks for a change
 
 
 def next_patch(system: System, conic: Conic, start: float, end: float) -> Conic | None:
@@ -42,6 +44,17 @@ def follow(system: System, conic: Conic, start: float, end: float) -> Conic:
     """The patch that holds at `end`, for what is on `conic` at `start`."""
     while start < end and (patch := next_patch(system, conic, start, end)) is not None:
         conic, start = patch, max(patch.epoch, start + SHORTEST_STEP)
+    return conic
+
+
+def foresee(system: System, conic: Conic, ut: float) -> Conic:
+    """`follow` from the epoch, for planning: its work is bounded however far off `ut` is."""
+    for _ in range(MAX_PATCHES):
+        end = min(ut, conic.epoch + PLANNED_TURNS * conic.period)
+        patch = next_patch(system, conic, conic.epoch, end)
+        if patch is None:
+            break
+        conic = patch
     return conic
 
 
