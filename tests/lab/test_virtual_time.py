@@ -165,6 +165,7 @@ CHILDREN = """
             seen = results.get()
             process.join()
         assert 5 <= seen - start <= sc.ut - start < 5.2, (seen, sc.ut)
+        time.sleep(0.02)
         assert sc.active_vessel.control.throttle == 0.5
 """
 

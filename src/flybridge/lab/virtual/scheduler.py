@@ -143,7 +143,7 @@ class Scheduler:
 
     def pass_over(self, task: Task) -> None:
         """From another thread: go on without a task that is blocked in the operating system."""
-        if task is self.current and not task.inside:
+        if task is self.current and task.scripted and not task.inside:
             task.wake = NEVER
             self.current = stand_in = self.spawn(lambda: None)
             stand_in.gate.release()

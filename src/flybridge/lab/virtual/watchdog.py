@@ -78,7 +78,7 @@ def _is_importing(frame: FrameType) -> bool:
 
 
 def _source(frame: FrameType) -> str:
-    return linecache.getline(frame.f_code.co_filename, frame.f_lineno)
+    return linecache.getline(frame.f_code.co_filename, frame.f_lineno or 0)
 
 
 def _waits_for_input(frame: FrameType) -> bool:
