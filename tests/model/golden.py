@@ -119,6 +119,7 @@ OPERATIONS = {
     "gimbal_column": gimbal.turn_column,
     "gimbal_second_axis": gimbal.second_axis,
     "rcs_nozzle_columns": rcs.nozzle_columns,
+    "rcs_mean_surplus": rcs.mean_surplus,
     "time_constant": lag.time_constant,
     "lag_value_after": lag.value_after,
     "allocation": allocation,
@@ -162,6 +163,7 @@ def cases():
         nozzle = {"lever": numbers(3, 5), "exhaust": direction(), "thrust": 1e3}
         yield "rcs_nozzle_columns", {**nozzle, "axis": axis}
     yield "gimbal_second_axis", {"axis_x": [1, 0, 0], "rest_axis_y": [0, 0, 1], "angle_x": 0.1}
+    yield "rcs_mean_surplus", {"mean": [1, 2, 3], "surplus": [9, 0, -5], "delay_steps": 3}
     for share in 0.16, 1.0:
         yield "time_constant", {"share": share}
     yield "lag_value_after", {"current": 0.1, "requested": 1.0, "share": 0.04, "steps": 5.7}

@@ -69,13 +69,12 @@ class Control(ActuatorMembers, AttitudeMembers, ReferenceMembers, UnsupportedMem
         if self._probe.steps_left:
             self._probe.stamp(*BEFORE_CHAIN)
         self._armings.step()
+        if self._probe.steps_left:
+            self._probe.stamp(Stage.FLY_BY_WIRE)
 
     def _upkeep(self) -> None:
-        probing = self._probe.steps_left
-        if probing:
-            self._probe.stamp(Stage.FLY_BY_WIRE)
         self._pump.upkeep()
-        if probing:
+        if self._probe.steps_left:
             self._probe.stamp(Stage.PUMP)
 
     def _reset(self) -> None:
