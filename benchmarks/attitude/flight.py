@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import random
 from dataclasses import dataclass
@@ -91,7 +92,6 @@ class Stand:
             runtime.step()
         place(sim, self.vessel)
         self._start = sim.checkpoint()
-        self._responses: dict[Vec3, Response] = {}
 
     @property
     def vessel(self) -> SimVessel:
@@ -103,28 +103,34 @@ class Stand:
         return Runtime(self.sim, Clock(None))
 
     def response(self, axis: Vec3) -> Response:
-        """Measured with the pilot's input, so it owes nothing to the law's model of the parts."""
-        if axis not in self._responses:
-            forward, back = (self._step_response(axis, sign) for sign in (1.0, -1.0))
-            change = forward - back
-            waiting = int(np.argmax(abs(change) > 1e-6 * abs(change[-1])))
-            lag = 0.02 * float(np.sum(1.0 - change[waiting:] / change[-1]))
-            most, least = max(forward[-1], back[-1]), min(forward[-1], back[-1])
-            self._responses[axis] = Response(most, -least, max(0.0, lag), 0.02 * waiting)
-        return self._responses[axis]
+        """About that axis alone. It is measured by pilot input, and owes nothing to the law."""
+        forward, back = self._step_responses
+        slopes = 0.5 * (forward - back)  # by input, step and axis
+        inputs = np.linalg.lstsq(slopes[:, -1].T, axis)[0]
+        inputs /= abs(inputs).max()
+        swing = inputs @ (slopes @ axis)
+        offset = float(np.mean(0.5 * (forward + back)[:, -1] @ axis))
+        waiting = int(np.argmax(abs(swing) > 1e-6 * swing[-1]))
+        lag = max(0.0, 0.02 * float(np.sum(1.0 - swing[waiting:] / swing[-1])))
+        return Response(swing[-1] + offset, swing[-1] - offset, lag, 0.02 * waiting)
 
-    def _step_response(self, axis: Vec3, sign: float) -> Floats:
+    @functools.cached_property
+    def _step_responses(self) -> Floats:
+        axes = np.eye(3)
+        return np.array([[self._step_response(sign * axis) for axis in axes] for sign in (-1, 1)])
+
+    def _step_response(self, stick: Floats) -> list[Vec3]:
         """[rad/s²] in each step, with the vessel put back at rest after each."""
         runtime = self.restart()
         state = self.vessel.blocks.state
         attitude, accelerations = state.world_from_body, []
-        self.vessel.blocks.pilot.axes = vec.scale(axis, -sign / max(map(abs, axis)))
+        self.vessel.blocks.pilot.axes = stick
         runtime.step()
         for _ in range(100):
             runtime.step()
-            accelerations.append(vec.dot(state.rate_body, axis) / state.dt)
+            accelerations.append(vec.scale(state.rate_body, 1.0 / state.dt))
             state.world_from_body, state.rate_body = attitude, ZERO
-        return np.array(accelerations)
+        return accelerations
 
 
 class Flight:
@@ -209,6 +215,9 @@ class Flight:
         elif manoeuvre.upset is Upset.ENGINE_OUT:
             vessel.modules(EngineModule)[-1].shut_down()
         elif manoeuvre.upset is Upset.STAGING:
+            for engine in vessel.modules(EngineModule):
+                if vessel.decouple_stages[engine.part.id] >= 0:
+                    engine.shut_down()  # or it would overtake the vessel
             self._stand.sim.stage(vessel)
 
 

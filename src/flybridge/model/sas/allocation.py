@@ -28,6 +28,7 @@ from flybridge.model.sas.actuators import FAMILIES, Actuators, family_torque
 ROLL_PRIORITY = 0.3
 # Less than this is rounding, or air too thin to steer by.
 NO_AUTHORITY = 1e-7  # [rad/s²]
+LEAST_KEPT = 0.3
 TOLERANCE = 1e-4  # of the authority
 ITERATIONS = 6
 # Below 1, so that a trial inside a dead zone cannot flatten a slope altogether.
@@ -40,7 +41,7 @@ class Reach(Record):
 
     response: Mat3  # acceleration per unit of torque
     neutral: Vec3  # with no command
-    least: Vec3  # on each axis, by that axis's command
+    least: Vec3  # on each axis alone
     most: Vec3
     weight: Vec3  # of an error on each axis; 0 where the law has no say
     slopes: Mat3  # row j: weighted acceleration per unit of command j
@@ -66,6 +67,15 @@ def measure_reach(reach: Reach, actuators: Actuators, pilot_axes: Vec3) -> None:
             least = with_axis(least, axis, min(up[axis], down[axis], 0.0))
             most = with_axis(most, axis, max(up[axis], down[axis], 0.0))
             lowest, highest = with_axis(lowest, axis, -1.0), with_axis(highest, axis, 1.0)
+    # Where a command turns other axes too, undoing that takes some of its effect back.
+    for axis in range(3):
+        kept = 1.0
+        for other in range(3):
+            if other != axis and most[other] > least[other] and most[axis] > least[axis]:
+                undoing = clamp(slopes[axis][other] / slopes[other][other], -1.0, 1.0)
+                kept -= undoing * slopes[other][axis] / slopes[axis][axis]
+        least = with_axis(least, axis, least[axis] * clamp(kept, LEAST_KEPT, 1.0))
+        most = with_axis(most, axis, most[axis] * clamp(kept, LEAST_KEPT, 1.0))
     weight = (
         1.0 / coupled[0] if most[0] > least[0] else 0.0,
         ROLL_PRIORITY / coupled[1] if most[1] > least[1] else 0.0,

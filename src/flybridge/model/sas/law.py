@@ -25,12 +25,13 @@ from flybridge.core.vec import (
     times,
     unit,
     unrotate,
+    with_axis,
 )
 from flybridge.model.sas.actuators import Actuators
 from flybridge.model.sas.aim import Aim, attitude_error
 from flybridge.model.sas.allocation import Reach, allocate, measure_reach, within
 from flybridge.model.sas.observer import Body, Estimate, observe
-from flybridge.model.sas.prediction import Predictor, new_predictor, predict, remember
+from flybridge.model.sas.prediction import Predictor, new_predictor, positives, predict, remember
 
 # Shares of the rate error, and of a small angle, that one step removes. Stated per step, they make
 # the loop as calm under physics warp as without it.
@@ -70,7 +71,7 @@ def steer(law: Law, actuators: Actuators) -> Vec3:
     measure_reach(reach, actuators, body.pilot_axes)
     remember(law.predictor, body)
 
-    steered = times(aim.steered, _ones(reach.weight))
+    steered = times(aim.steered, positives(reach.weight))
     target_rate = times(unrotate(body.world_from_body, aim.rate_world), steered)
     balance = scale(law.estimate.disturbance, -1.0)
     trim = allocate(reach, actuators, balance)[0]
@@ -85,15 +86,14 @@ def steer(law: Law, actuators: Actuators) -> Vec3:
 
     wanted = _acceleration(law, actuators, error, rate, target_rate, roll_share)
     command = allocate(reach, actuators, add(wanted, balance))[0]
+    for axis in range(3):
+        if outlook.pacing[axis] > 0.0 and body.pilot_axes[axis] == 0.0:
+            last, stride = body.served[axis], body.dt / outlook.pacing[axis]
+            command = with_axis(command, axis, clamp(command[axis], last - stride, last + stride))
     if is_finite(wanted) and is_finite(balance):
         return command
     law.estimate.disturbance, law.estimate.samples = ZERO, 0
     return body.pilot_axes
-
-
-@compiled
-def _ones(a: Vec3) -> Vec3:
-    return (1.0 * (a[0] > 0.0), 1.0 * (a[1] > 0.0), 1.0 * (a[2] > 0.0))
 
 
 @compiled

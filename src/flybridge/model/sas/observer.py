@@ -6,8 +6,6 @@ the controls in the last step, or whether the parts could obey.
 
 from __future__ import annotations
 
-import math
-
 from flybridge.core.geometry import ZERO, Mat3, Quat, Vec3
 from flybridge.core.jit import compiled
 from flybridge.core.records import Record
@@ -16,9 +14,11 @@ from flybridge.core.vec import add, add_scaled, apply, invert, scale, sub, times
 # Share of the unexplained acceleration that is believed in one step.
 DISTURBANCE_GAIN = 0.7
 # A jump of the torque tells how well the vessel answers it, once it is this share of the authority.
-TELLING_JUMP = 0.03
+TELLING_JUMP = 0.01
 # An answer further off than this factor is a knock or a jump of the state, and teaches nothing.
 PLAUSIBLE_GAIN = 5.0
+# A knock can pass for an answer once, so two answers in a row must agree this closely.
+AGREEMENT = 0.05
 
 
 class Body(Record):
@@ -39,6 +39,7 @@ class Body(Record):
 class Estimate(Record):
     disturbance: Vec3  # [rad/s²]
     effectiveness: Vec3 = (1.0, 1.0, 1.0)  # acceleration found, over the acceleration expected
+    last_answer: Vec3  # the same, as one jump of the torque showed it
     samples: int  # steps in a row that were seen; 0 starts afresh
     next_ut: float  # [s]
     dt: float  # [s] of the last step
@@ -61,7 +62,7 @@ def observe(estimate: Estimate, body: Body, authority: Vec3) -> Mat3:
         actuated = apply(per_torque, body.actuator_torque)
         expected = add(actuated, apply(per_torque, body.air_torque))
         if estimate.samples > 1:
-            _learn_effectiveness(estimate, measured, expected, actuated, authority)
+            _learn_effectiveness(estimate, measured, expected, authority)
         surprise = sub(sub(measured, times(estimate.effectiveness, actuated)), estimate.disturbance)
         gain = DISTURBANCE_GAIN if estimate.samples > 1 else 1.0
         estimate.disturbance = add_scaled(estimate.disturbance, surprise, gain)
@@ -73,15 +74,14 @@ def observe(estimate: Estimate, body: Body, authority: Vec3) -> Mat3:
 
 
 @compiled
-def _learn_effectiveness(
-    estimate: Estimate, measured: Vec3, expected: Vec3, actuated: Vec3, authority: Vec3
-) -> None:
+def _learn_effectiveness(estimate: Estimate, measured: Vec3, expected: Vec3, authority: Vec3) -> None:
     # Disturbances change little in one step, so differences between steps are free of them.
     for axis in range(3):
         jump = expected[axis] - estimate.expected[axis]
-        size = abs(jump) * estimate.effectiveness[axis] / authority[axis]
-        ratio = (measured[axis] - estimate.measured[axis]) / jump
-        if TELLING_JUMP < size < math.inf and 1.0 / PLAUSIBLE_GAIN < ratio < PLAUSIBLE_GAIN:
-            change = min(0.7, 2.0 * size) * (ratio - estimate.effectiveness[axis])
-            gain = estimate.effectiveness[axis] + change
-            estimate.effectiveness = with_axis(estimate.effectiveness, axis, gain)
+        if not abs(jump) * estimate.effectiveness[axis] > TELLING_JUMP * authority[axis] > 0.0:
+            continue
+        answer = (measured[axis] - estimate.measured[axis]) / jump
+        agreed = abs(answer - estimate.last_answer[axis]) < AGREEMENT * answer
+        if agreed and 1.0 / PLAUSIBLE_GAIN < answer < PLAUSIBLE_GAIN:
+            estimate.effectiveness = with_axis(estimate.effectiveness, axis, answer)
+        estimate.last_answer = with_axis(estimate.last_answer, axis, answer)

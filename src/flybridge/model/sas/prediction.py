@@ -13,13 +13,17 @@ import math
 from flybridge.core.geometry import ZERO, Vec3
 from flybridge.core.jit import compiled
 from flybridge.core.records import Bundle, Record, Rows
-from flybridge.core.vec import add, add_scaled, apply, clamp, scale, sub, with_axis
-from flybridge.model.sas.actuators import FAMILIES, Actuators, family_torque
-from flybridge.model.sas.allocation import Reach
+from flybridge.core.vec import add, add_scaled, apply, clamp, scale, sub, times, with_axis
+from flybridge.model.sas.actuators import FAMILIES, FINS, Actuators, Family, family_torque
+from flybridge.model.sas.allocation import Reach, within
 from flybridge.model.sas.observer import Body
 
-# A fin that must swing out and back stops a turn later than its bare speed suggests.
-SLEW_MARGIN = 1.3
+# Room for feedback when a stop is planned around the speed of the fins.
+SLEW_MARGIN = 1.2
+# Reversed fins set the pace once they have this share of the other parts' torque.
+OPPOSITION = 0.4
+# The mean lag has no bound where opposed parts cancel [s].
+LONGEST_LAG = 5.0
 
 
 class Sent(Record):
@@ -30,6 +34,7 @@ class Outlook(Record):
     impulse: Vec3  # [rad/s] still to come
     lateness: Vec3  # [rad] lost because it does not come at once
     lag: Vec3  # [s] mean time from a command to its effect
+    pacing: Vec3  # [s]
     ut: float = -math.inf  # [s] of the last prediction
 
 
@@ -53,52 +58,88 @@ def remember(predictor: Predictor, body: Body) -> None:
 
 
 @compiled
+def pacing(actuators: Actuators) -> Vec3:
+    """[s] from neutral to full, to which the command must be slowed on each axis; or 0.
+
+    Fins in reversed flow work against the other parts. If the command outran them, the others
+    would for a while give much more than the net torque, and perhaps of the other sign.
+    """
+    fins = actuators.families[FINS]
+    others = scale(fins.span, -1.0)
+    for family in actuators.families:
+        others = add(others, family.span)
+    paces = ZERO
+    for axis in range(3):
+        if -fins.span[axis] * others[axis] > OPPOSITION * others[axis] ** 2:
+            paces = with_axis(paces, axis, fins.travel_time)
+    return paces
+
+
+@compiled
 def predict(
     predictor: Predictor, actuators: Actuators, reach: Reach, trim: Vec3, rate: Vec3, dt: float
 ) -> None:
     """Fill the outlook. `trim` is the command that balances the disturbance."""
-    impulse = lateness = lag = net = gross = ZERO
+    outlook = predictor.outlook
+    outlook.pacing = pacing(actuators)
+    impulse = lateness = waits = net = ZERO
+    slewing = swing = ZERO  # of the families with a limit on speed: their span, and their gap
+    travel_time = actuators.families[FINS].travel_time
     for kind in range(FAMILIES):
         family = actuators.families[kind]
         if family.first == family.end:
             continue
         balance = family_torque(actuators, kind, trim)
-        span = (abs(family.span[0]), abs(family.span[1]), abs(family.span[2]))
-        # [N m/s]; never 0, since a family may give torque about an axis that it does not answer
-        speed = scale(add(span, (1e-9, 1e-9, 1e-9)), 1.0 / max(family.travel_time, 1e-9))
         gap = sub(family.reached, balance)
         for step in range(family.delay):
             command = predictor.sent[family.delay - 1 - step].command
-            move = scale(
-                sub(sub(family_torque(actuators, kind, command), balance), gap), family.follow
-            )
-            for axis in range(3):
-                limit = speed[axis] * dt if family.travel_time > 0.0 else math.inf
-                gap = with_axis(gap, axis, gap[axis] + clamp(move[axis], -limit, limit))
+            gap = _moved(family, gap, sub(family_torque(actuators, kind, command), balance), dt)
             impulse = add_scaled(impulse, gap, dt)
             lateness = add_scaled(lateness, gap, dt * dt * step)
         settling = dt * (1.0 - family.follow) / family.follow
         wait = family.delay * dt + settling
-        for axis in range(3):
-            back = clamp(abs(gap[axis]) / speed[axis] - dt, 0.0, family.travel_time)
-            tail = gap[axis] * (settling + 0.5 * back)
-            impulse = with_axis(impulse, axis, impulse[axis] + tail)
-            lateness = with_axis(lateness, axis, lateness[axis] + tail * (wait + back / 3.0))
-            slew = _slew_lag(family.travel_time, rate[axis], reach.most[axis] - reach.least[axis])
-            lag = with_axis(lag, axis, lag[axis] + family.span[axis] * (wait + slew))
-        net, gross = add(net, family.span), add(gross, span)
+        impulse = add_scaled(impulse, gap, settling)
+        lateness = add_scaled(lateness, gap, settling * wait)
+        waits, net = add_scaled(waits, family.span, wait), add(net, family.span)
+        slow = (1.0, 1.0, 1.0) if kind == FINS else positives(outlook.pacing)
+        slewing, swing = add(slewing, times(family.span, slow)), add(swing, times(gap, slow))
+
+    back = ZERO  # [s] that the slow families need to return
     for axis in range(3):
-        # Fins in reversed flow work against the rest, and the net may be next to nothing.
-        total = math.copysign(max(abs(net[axis]), 0.3 * gross[axis], 1e-9), net[axis])
-        lag = with_axis(lag, axis, max(0.0, lag[axis] / total))
-    outlook = predictor.outlook
-    outlook.impulse = apply(reach.response, impulse)
+        out = min(1.0, abs(swing[axis]) / (abs(slewing[axis]) + 1e-9))
+        back = with_axis(back, axis, max(0.0, out * travel_time - dt))
+    tail = scale(times(swing, back), 0.5)
+    wait = actuators.families[FINS].delay * dt
+    lateness = add(add_scaled(lateness, tail, wait), scale(times(tail, back), 1.0 / 3.0))
+    outlook.impulse = apply(reach.response, add(impulse, tail))
     outlook.lateness = apply(reach.response, lateness)
-    outlook.lag = lag
+    for axis in range(3):
+        coming = rate[axis] + outlook.impulse[axis]
+        authority = 0.5 * (reach.most[axis] - reach.least[axis])
+        slew = _slew_lag(travel_time, back[axis], coming, swing[axis], authority)
+        lag = (waits[axis] + slewing[axis] * slew) / net[axis] if net[axis] != 0.0 else 0.0
+        outlook.lag = with_axis(outlook.lag, axis, clamp(lag, 0.0, LONGEST_LAG))
 
 
 @compiled
-def _slew_lag(travel_time: float, rate: float, acceleration_range: float) -> float:
-    """[s] How late a stop from `rate` is for a limit on speed: hardly at all when it is gentle."""
-    swing_time = math.sqrt(2.0 * abs(rate) * travel_time / max(acceleration_range, 1e-12))
-    return SLEW_MARGIN * min(0.5 * travel_time, swing_time)
+def positives(a: Vec3) -> Vec3:
+    """1 where a component is above 0, and 0 elsewhere."""
+    return (1.0 * (a[0] > 0.0), 1.0 * (a[1] > 0.0), 1.0 * (a[2] > 0.0))
+
+
+@compiled
+def _moved(family: Family, torque: Vec3, target: Vec3, dt: float) -> Vec3:
+    """The family's torque one step later."""
+    move = scale(sub(target, torque), family.follow)
+    if family.travel_time > 0.0:
+        x, y, z = scale(family.span, dt / family.travel_time)
+        move = within(move, (-abs(x), -abs(y), -abs(z)), (abs(x), abs(y), abs(z)))
+    return add(torque, move)
+
+
+@compiled
+def _slew_lag(travel_time: float, back: float, rate: float, push: float, authority: float) -> float:
+    """[s] How late a limit on speed makes a stop from `rate`: hardly at all when it is gentle."""
+    swing = min(0.5 * travel_time, math.sqrt(abs(rate) * travel_time / max(authority, 1e-12)))
+    # A fin that still pushes the turn along has to come back first.
+    return SLEW_MARGIN * (swing + back if push * rate > 0.0 else max(swing, 0.5 * back))
