@@ -78,10 +78,10 @@ class AutoPilot(TargetMembers, LimitMembers, TuningMembers, WobbleMembers):
         """
         if math.isnan(timeout):
             raise ArgumentError("The timeout must be a number.")
-        start = progress_ut = self.state.ut
+        start = progress_ut = self.sensed.ut
         nearest = math.inf
         while (error := self._error_left()) is not None:
-            now = self.state.ut
+            now = self.sensed.ut
             if error < 0.99 * nearest or self.vessel.packed:
                 nearest, progress_ut = error, now
             if 0.0 <= timeout <= now - start or (timeout < 0.0 and now - progress_ut > PATIENCE):
@@ -150,13 +150,13 @@ class AutoPilot(TargetMembers, LimitMembers, TuningMembers, WobbleMembers):
         pitch, heading, roll = self.attitude_error
         error = max(math.hypot(pitch, heading), abs(roll))
         near = error <= self.stopping_angle_threshold
-        steady = vec.norm(self.state.rate_body) <= self.stopping_velocity_threshold
+        steady = vec.norm(self.sensed.rate_body) <= self.stopping_velocity_threshold
         return None if near and steady else error
 
     def _obstacle(self) -> str:
         if not self.vessel.controllable:
             return ": the vessel has no working command part"
-        if self.state.situation in (Situation.PRELAUNCH, Situation.LANDED):
+        if self.sensed.situation in (Situation.PRELAUNCH, Situation.LANDED):
             return ": the vessel stands on the ground"
         torques = self._steering.true_torque(self.vessel)[0]
         if not (torques[0] and torques[2]):

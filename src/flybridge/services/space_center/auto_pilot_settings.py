@@ -166,7 +166,7 @@ class TuningMembers(SteeringView):
         torque = min(torques[0][axis], -torques[1][axis])
         if torque == 0.0:
             return ZERO
-        inertia = self.state.inertia_body[axis][axis]
+        inertia = self.sensed.inertia_body[axis][axis]
         # The poles of a second-order system with that overshoot and time to peak.
         decay = -math.log(max(self.overshoot[axis], 1e-12)) / self.time_to_peak[axis]
         square = decay**2 + (math.pi / self.time_to_peak[axis]) ** 2

@@ -139,7 +139,7 @@ class TargetMembers(SteeringView):
         """Degrees from the nose to the target, or to the direction of the SAS mode."""
         switches = self.vessel.blocks.switches
         if not self._orders.engaged and switches.sas:
-            nose = vec.rotate(self.state.world_from_body, Y_AXIS)
+            nose = vec.rotate(self.sensed.world_from_body, Y_AXIS)
             if direction := direction_world(self.vessel, switches.sas_mode):
                 return math.degrees(vec.angle_between(nose, direction))
             raise InvalidOperationError(
@@ -195,7 +195,7 @@ class TargetMembers(SteeringView):
     @property
     def _frame_from_body(self) -> Quat:
         frame_from_world = vec.inverse(self.reference_frame.world_from_frame())
-        return vec.compose(frame_from_world, self.state.world_from_body)
+        return vec.compose(frame_from_world, self.sensed.world_from_body)
 
     @property
     def _current(self) -> Target:
