@@ -211,3 +211,27 @@ def test_what_is_not_modelled_fails_by_name(center, vessel):
         _ = vessel.biome
     with pytest.raises(RuntimeError, match=r"get_Funds is not served: .*sandbox"):
         _ = center.funds
+
+
+def test_an_old_client_launches_with_recover_before_crew(hangar):
+    conn = hangar.conn
+    types = conn._types
+    (caller,) = hangar.server.sessions
+    caller.old = True
+    conn._invoke(
+        "SpaceCenter",
+        "LaunchVessel",
+        ["VAB", "Mine", "LaunchPad", True, ["Bill Kerman"]],
+        [*[types.string_type] * 3, types.bool_type, types.list_type(types.string_type)],
+        None,
+    )
+    assert [vessel.crew for vessel in hangar.sim.vessels] == [["Bill Kerman"]]
+
+
+def test_a_warp_in_a_paused_game_ends_with_an_error(rig, center):
+    rig.conn.krpc.paused = True
+    with pytest.raises(RuntimeError, match="paused"):
+        center.warp_to(center.ut + 1e6)
+    rig.conn.krpc.paused = False
+    rig.step(2)
+    assert center.ut < 1.0 and center.warp_rate == 1.0
