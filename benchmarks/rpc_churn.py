@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 import time
 from collections.abc import Iterator
 
@@ -10,7 +9,7 @@ import psutil
 
 from benchmarks.harness import Figure, scratch_folder
 from flybridge.rpc.wire import varint
-from tests.rpc.servers import Running, call, request, running
+from tests.rpc.servers import Running, call, flybridge_serve, request
 
 MINUTES = 10
 # By then the kernels are loaded, and the queue of spare object ids and the recorders are full.
@@ -19,14 +18,12 @@ PAUSE = 0.2  # [s] between clients
 
 
 def figures() -> Iterator[Figure]:
-    with scratch_folder() as folder:
-        command = [sys.executable, "-m", "flybridge", "serve", "--rpc-port=0", f"--out={folder}"]
-        with running(command, r"RPC port (\d+), stream port (\d+)") as server:
-            memory = psutil.Process(server.process.pid).memory_info
-            visits = _churn(server, SETTLING_MINUTES)
-            settled = memory().rss
-            visits += _churn(server, MINUTES - SETTLING_MINUTES)
-            growth = (memory().rss - settled) / 1e6
+    with scratch_folder() as folder, flybridge_serve(folder) as server:
+        memory = psutil.Process(server.process.pid).memory_info
+        visits = _churn(server, SETTLING_MINUTES)
+        settled = memory().rss
+        visits += _churn(server, MINUTES - SETTLING_MINUTES)
+        growth = (memory().rss - settled) / 1e6
     method = (
         f"{visits:,} clients each open streams, make objects and functions, and leave without "
         f"tidying up. Growth from minute {SETTLING_MINUTES} ({settled / 1e6:.0f} MB) to the end."

@@ -19,6 +19,7 @@ import pytest
 from krpc.schema import KRPC_pb2 as schema
 
 from flybridge.rpc.wire import sized, take_frame
+from tests.command import COMMAND
 
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = 60  # [s] before a test gives up on a server
@@ -79,6 +80,11 @@ def our_server(*options):
     return running([sys.executable, "-m", "tests.rpc.serve_test_service", *options])
 
 
+def flybridge_serve(folder, *options):
+    command = [*COMMAND, "serve", "--rpc-port=0", f"--out={folder}", *options]
+    return running(command, r"RPC port (\d+), stream port (\d+)")
+
+
 @contextmanager
 def krpc_test_server(dotnet, *options):
     """kRPC's own C# server, from the krpctools package."""
@@ -90,6 +96,15 @@ def krpc_test_server(dotnet, *options):
         command = [dotnet, program, "--bind=127.0.0.1", "--rpc-port=0", "--stream-port=0", *options]
         with running(command, env={"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}) as server:
             yield server
+
+
+def run_old_client(version, script, server):
+    python = tool(f"FLYBRIDGE_KRPC_{version.replace('.', '_')}")
+    ports = (str(server.rpc_port), str(server.stream_port))
+    command = [python, "-I", str(Path(__file__).with_name(script)), *ports]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=2 * PATIENCE)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def until(test, seconds=PATIENCE):

@@ -1,22 +1,10 @@
 """Clients from before kRPC 0.7, each in its own environment."""
 
-import subprocess
-from pathlib import Path
-
 import pytest
 from krpc.schema import KRPC_pb2 as schema
 
 from flybridge.rpc.wire import sized
-from tests.rpc.servers import PATIENCE, call, tool
-
-
-def run_old_client(version, script, server):
-    python = tool(f"FLYBRIDGE_KRPC_{version.replace('.', '_')}")
-    ports = (str(server.rpc_port), str(server.stream_port))
-    command = [python, "-I", str(Path(__file__).with_name(script)), *ports]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=2 * PATIENCE)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+from tests.rpc.servers import call, run_old_client
 
 
 @pytest.mark.parametrize("version", ["0.4.8", "0.5.4", "0.6.0"])

@@ -14,7 +14,7 @@ from flybridge.rpc.decoding import Decoders
 from flybridge.rpc.describe import describe
 from flybridge.rpc.encoding import Encoders
 from flybridge.rpc.endpoint import Dialect, Endpoint, Game
-from flybridge.rpc.errors import CallError
+from flybridge.rpc.errors import CallError, DecodeError
 from flybridge.rpc.limits import Limits
 from flybridge.rpc.objects import ObjectTable
 
@@ -82,6 +82,19 @@ class Catalog:
             self._endpoints[key] = found
         return found
 
+    def bind(self, call: schema.ProcedureCall, old: bool) -> tuple[Endpoint, list[Any]]:
+        """The procedure of a call, and its arguments."""
+        endpoint = self.endpoint(call, old)
+        try:
+            return endpoint, endpoint.bind(call.arguments)
+        except (DecodeError, CallError):
+            # The handshake does not tell old versions apart, and 0.6 has some signatures of 0.7.
+            current = self._procedures.get((endpoint.service, endpoint.procedure.name, False))
+            if current is None or current is endpoint.procedure:
+                raise
+        endpoint = self._endpoint(endpoint.service, current, old)
+        return endpoint, endpoint.bind(call.arguments)
+
     def _service(self, call: schema.ProcedureCall) -> ServiceDeclaration:
         if call.service in self.declarations:
             return self.declarations[call.service]
@@ -102,14 +115,16 @@ class Catalog:
             )
         return described.procedures[call.procedure_id - 1].name
 
+    def _endpoint(self, service: str, procedure: Procedure, old: bool) -> Endpoint:
+        if service in self._withdrawn:
+            raise InvalidOperationError(self._withdrawn[service])
+        return Endpoint(service, procedure, self.instances[service], self.dialects[old], self._game)
+
     def _build(self, service: ServiceDeclaration, name: str, old: bool) -> Endpoint:
-        if service.name in self._withdrawn:
-            raise InvalidOperationError(self._withdrawn[service.name])
         # Each generation prefers its own signature, and may call what only the other is shown.
         for generation in (old, not old):
             if procedure := self._procedures.get((service.name, name, generation)):
-                instance = self.instances[service.name]
-                return Endpoint(service.name, procedure, instance, self.dialects[old], self._game)
+                return self._endpoint(service.name, procedure, old)
         if service.unserved and (reason := service.unserved(name)):
             raise NotModelledError(f"{service.name}.{name} is not served: {reason}")
         raise CallError(f'Procedure "{name}" not found, in service "{service.name}"')

@@ -184,7 +184,8 @@ def member(
 
     A method named `get_X` or `set_X` here is one half of the property X, which lets a setter
     take a `Caller` or wait. `parameters` maps Python names to wire names. With `old_clients`,
-    only clients before 0.7 see the member, in place of any other of the same name.
+    only clients before 0.7 see the member, in place of any other of the same name; a call of
+    theirs that does not fit it goes to that other.
     """
     mark = MemberMark(name, _scenes(scenes), parameters or {}, old_clients, deprecated)
     return lambda function: _mark_member(function, mark)

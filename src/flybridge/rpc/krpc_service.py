@@ -67,7 +67,7 @@ class KRPC:
 
     def get_services(self, caller: Caller) -> schema.Services:
         """Every service, with its procedures and types."""
-        return self._server.catalog.description(caller.old)
+        return self.catalog.description(caller.old)
 
     def add_stream(self, call: schema.ProcedureCall, caller: Caller) -> schema.Stream:
         """Repeat a call on every update, and send its result whenever that changes."""
@@ -179,7 +179,7 @@ class KRPC:
         return self.game_scene
 
     def _call_stream(self, call: schema.ProcedureCall, caller: Caller) -> CallStream:
-        endpoint = self._server.catalog.endpoint(call, caller.old)
+        endpoint, arguments = self.catalog.bind(call, caller.old)
         returns = endpoint.procedure.returns.code
         if returns in (Code.EVENT, Code.STREAM):
             what = "an event" if returns is Code.EVENT else "a stream"
@@ -190,4 +190,4 @@ class KRPC:
                 f"{endpoint.name} acts on the server and cannot be streamed."
             )
         kind = WaitingStream if endpoint.waits else CallStream
-        return kind(endpoint, caller, endpoint.bind(call.arguments))
+        return kind(endpoint, caller, arguments)

@@ -78,8 +78,7 @@ class Requests:
     def _bind(self, session: Session, call: schema.ProcedureCall) -> _Bound:
         """Raises what fails the whole request: an argument that cannot be decoded."""
         try:
-            endpoint = self._catalog.endpoint(call, session.caller.old)
-            return endpoint, endpoint.bind(call.arguments)
+            return self._catalog.bind(call, session.caller.old)
         except (DecodeError, ArgumentError):
             raise
         except FlybridgeError as error:
