@@ -6,7 +6,7 @@ import time
 import krpc
 
 conn = krpc.connect("launch", rpc_port=int(sys.argv[1]), stream_port=int(sys.argv[2]))
-conn.space_center.launch_vessel("VAB", "Orbiter", "LaunchPad")
+conn.space_center.launch_vessel("VAB", "Orbiter", "LaunchPad", crew=[])
 vessel = conn.space_center.active_vessel
 assert conn.space_center.target_vessel is None
 assert len(vessel.available_torque) == 2
