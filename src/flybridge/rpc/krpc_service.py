@@ -78,7 +78,7 @@ class KRPC:
         if not 0 <= rate <= math.inf:
             raise ArgumentRangeError(f"A stream's rate must be 0 or more, not {rate}.")
         if stream := self._server.find_stream(caller, id):
-            stream.period = 1 / rate if rate else 0.0
+            self._server.sessions[caller].streams.set_rate(stream, rate)
 
     def remove_stream(self, id: UInt64, caller: Caller) -> None:
         """End a stream. Nothing happens if it has ended already."""

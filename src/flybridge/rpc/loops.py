@@ -23,6 +23,7 @@ _LONGEST_SLEEP = 0.05  # [s] so that a stop is noticed soon
 # wake-up, which costs as much as the call.
 _STAY_AWAKE = 0.0002
 _MOST_LAG = 0.1  # [s] behind the wall that is made up by hurrying; any more is written off
+_CALL_SHARE = 0.5  # of a tick, for clients that are calling, even when the physics is behind
 _IDLE_HINT_SECONDS = 10.0
 
 
@@ -33,20 +34,22 @@ def serve_paced(
     if not 0 < speed < math.inf:
         raise InputError(f"The speed must be a number above 0, not {speed}.")
     server, poller = transport.server, _Poller(transport)
-    due = monotonic()
+    due = calls_until = monotonic()
     with _interruptible(stop) as stopping:
         while not stopping():
             now = monotonic()
             if server.held:
                 poller.poll(TICK_SECONDS)
                 due = max(due, now - TICK_SECONDS / speed)
-            elif now < due:
+            elif now < due or (now < calls_until and poller.awake):
                 poller.poll(due - now)
             else:
                 paused = server.game.paused
                 step()
                 server.update()
-                due = max(due, now - _MOST_LAG) + TICK_SECONDS / (1.0 if paused else speed)
+                period = TICK_SECONDS / (1.0 if paused else speed)
+                due = max(due, now - _MOST_LAG) + period
+                calls_until = monotonic() + _CALL_SHARE * period
                 poller.poll(0.0)
 
 
@@ -78,9 +81,12 @@ class _Poller:
         self._poll = transport.poll
         self._awake_until = 0.0
 
+    @property
+    def awake(self) -> bool:
+        return monotonic() < self._awake_until
+
     def poll(self, timeout: float) -> None:
-        awake = monotonic() < self._awake_until
-        if self._poll(0.0 if awake else min(timeout, _LONGEST_SLEEP)):
+        if self._poll(0.0 if self.awake else min(max(timeout, 0.0), _LONGEST_SLEEP)):
             self._awake_until = monotonic() + _STAY_AWAKE
 
 

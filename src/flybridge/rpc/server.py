@@ -167,10 +167,12 @@ class Server:
         now = self.now()
         statistics.sample(now)
         self.hold.open_tick(now)
-        waiting, self._waiting = self._waiting, {}
-        finished = [(session, self._advance(session)) for session in waiting]
-        for session in list(self.sessions.values()):
-            if session.streams.by_id and (self.lockstep or not self.resting(session)):
+        finished = []
+        if self._waiting:
+            waiting, self._waiting = self._waiting, {}
+            finished = [(session, self._advance(session)) for session in waiting]
+        for session in tuple(self.sessions.values()):
+            if now >= session.streams.next_due and (self.lockstep or not self.resting(session)):
                 self._send_streams(session, session.streams.update, len(session.streams.by_id))
         for session, response in finished:
             if response is not None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Generator
 from time import perf_counter
 from typing import Any
@@ -28,10 +29,9 @@ class Stream:
     def __init__(self) -> None:
         self.id = 0
         self.head = b""  # of its `StreamResult`, up to the result's length
-        self.started = False
-        self.opens_at = 0.0  # [s] before which nothing is sent
+        self.due = math.inf  # [s] when it is next evaluated; never, unless it has been started
         self.period = 0.0  # [s]
-        self.sent_at = -float("inf")
+        self.sent_at = -math.inf
         self.last: bytes | None = None
         self.key: bytes | None = None  # an old client gets one stream for equal calls
 
@@ -117,6 +117,7 @@ class Streams:
     def __init__(self, limits: Limits, old: bool) -> None:
         self.by_id: dict[int, Stream] = {}
         self.fresh: list[Stream] = []  # started, and not yet evaluated
+        self.next_due = math.inf  # [s] before which an update would have nothing to evaluate
         self._by_key: dict[bytes, Stream] = {}
         self._limits = limits
         self._old = old
@@ -139,13 +140,20 @@ class Streams:
 
     def start(self, stream: Stream, now: float) -> None:
         late = self._old and isinstance(stream, EventStream)
-        stream.opens_at = now + _OLD_EVENT_DELAY if late else now
-        stream.started, stream.last, stream.sent_at = True, None, -float("inf")
+        stream.due = now + _OLD_EVENT_DELAY if late else -math.inf
+        stream.last = None
         self.fresh.append(stream)
+        self.next_due = -math.inf
+
+    def set_rate(self, stream: Stream, rate: float) -> None:
+        stream.period = 1 / rate - _RATE_SLACK if rate else 0.0
+        if stream.last is not None:
+            stream.due = stream.sent_at + stream.period
+        self.next_due = -math.inf
 
     def remove(self, stream: Stream) -> None:
         if self.by_id.pop(stream.id, None) is not None:
-            stream.started = False
+            stream.due = math.inf
             self._by_key.pop(stream.key or b"", None)
             stream.close()
 
@@ -161,6 +169,7 @@ class Streams:
         start = self._resume_at if self._resume_at < len(streams) else 0
         update, done = self._evaluate(streams[start:] + streams[:start], now, deadline)
         self._resume_at = (start + done) % len(streams) if done < len(streams) else 0
+        self.next_due = min([stream.due for stream in streams], default=math.inf)
         return update
 
     def _evaluate(
@@ -169,15 +178,14 @@ class Streams:
         parts, room, done = [], self._limits.message_bytes, 0
         for stream in streams:
             done += 1
-            due = max(stream.opens_at, stream.sent_at + stream.period)
-            if not stream.started or now + _RATE_SLACK < due:
+            if now < stream.due:
                 continue
             try:
                 result = stream.read()
             except Exception as error:
                 result = self._end(stream, error)
             if result is not None and result != stream.last:
-                stream.last, stream.sent_at = result, now
+                stream.last, stream.sent_at, stream.due = result, now, now + stream.period
                 parts.append(b"\n" + sized(stream.head + sized(result)))
                 room -= len(result)
             if room < 0 or (deadline is not None and perf_counter() > deadline):

@@ -24,6 +24,7 @@ from flybridge.rpc.wire import take_frame
 _HOUSEKEEPING_SECONDS = 0.01
 _READ_AHEAD_BYTES = 1 << 16  # of requests that wait their turn, before reading stops
 _MOST_HANDSHAKES = 128  # under way at once; one more displaces the oldest
+_MOST_SELECTED = 500  # sockets; `select`, which is all that Windows has, fails beyond 512
 
 
 class _Listener(NamedTuple):
@@ -115,6 +116,9 @@ class Transport:
             return
         if isinstance(origin, tuple) and not self._options.admits(origin[0]):
             log.warning("Refused a connection from %s, which is not an allowed address.", origin[0])
+            sock.close()
+            return
+        if len(self._peers) >= _MOST_SELECTED and type(self._selector) is selectors.SelectSelector:
             sock.close()
             return
         if len(self._greeting) >= _MOST_HANDSHAKES:
