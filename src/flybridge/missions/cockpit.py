@@ -43,6 +43,7 @@ class Cockpit:
 
     def __init__(self, conn: Any, watch: Callable[[str], None] = lambda phase: None) -> None:
         self.conn = conn
+        self._served = {each.name.lower() for each in conn.krpc.get_services().services}
         self.space_center = self.service("space_center")
         self.vessel = self.space_center.active_vessel
         self.control = self.vessel.control
@@ -55,8 +56,7 @@ class Cockpit:
 
     def service(self, name: str) -> Any:
         """Refuses a server that lacks it."""
-        served = {each.name.lower() for each in self.conn.krpc.get_services().services}
-        if name.replace("_", "") not in served:
+        if name.replace("_", "") not in self._served:
             raise InputError(f"This mission needs the service {name}, which the server lacks.")
         return getattr(self.conn, name)
 

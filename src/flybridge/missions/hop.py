@@ -106,7 +106,7 @@ class Hop:
         self._stager.drop_spent()
         if fix.available_thrust == 0 and not self._stager.has_thrust:
             raise MissionError(f"It ran out of fuel {self._height(fix):,.0f} m up.")
-        if stage is not Stage.CLIMB:
+        if stage is Stage.LANDING or (stage is Stage.DESCENT and self._height(fix) < 200):
             self._stance = -vessel.bounding_box(vessel.reference_frame)[0][1]
 
     def _height(self, fix: Fix) -> float:
