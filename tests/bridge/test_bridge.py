@@ -106,7 +106,7 @@ def test_layouts_and_bits_are_described(rig):
 
 
 def test_no_released_field_or_bit_has_moved(rig):
-    """To release new fields, add them at the end of their section in the JSON file."""
+    """`python -m scripts.release_layouts` adds new ones to the record."""
     released = json.loads(RELEASED.read_text(encoding="utf-8"))
     layouts, bit_sets = rig.runtime.plugins.layouts, rig.runtime.plugins.bit_sets
     assert set(released["layouts"]) == set(layouts.by_name)
@@ -151,7 +151,6 @@ def test_a_signal_follows_its_filter_and_the_oldest_of_too_many_is_dropped(rig):
     bridge, fired = rig.conn.bridge, []
     signal = bridge.on_event(" STAGE , mine")
     signal.add_callback(lambda: fired.append(bridge.ticks))
-    signal.start()
     for kind, total in (("other", 0), ("my.mine", 1)):
         bridge.mark(kind, "")
         rig.step()

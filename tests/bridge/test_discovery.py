@@ -14,7 +14,7 @@ def conn():
 
 def test_assemblies_and_types_are_those_of_the_plugins(conn):
     discovery = conn.discovery
-    names = [row.split("\t")[0] for row in discovery.list_assemblies("IDENT, bridge")]
+    names = [row.split("\t")[0] for row in discovery.list_assemblies("IDENT, .bridge")]
     assert names == ["flybridge.services.bridge", "flybridge.services.ident"]
     assert discovery.list_assemblies("*") == discovery.list_assemblies("")
     assert "SpaceCenter.Vessel" in discovery.search_types("space", "vessel", 0)
@@ -25,7 +25,7 @@ def test_assemblies_and_types_are_those_of_the_plugins(conn):
 
 def test_members_are_described(conn):
     assert conn.discovery.describe_member("ident", "Ident", "VesselIds") == [
-        "method\tIdent\tpublic\tstatic\tstring\tSpaceCenter.Vessel vessel\t\t0\t"
+        "method\tIdent\tpublic\tstatic\tstring\tSpaceCenter.Vessel? vessel\t\t0\t"
     ]
     (name,) = conn.discovery.describe_member("", "SpaceCenter.Vessel", "Name")
     assert name.split("\t")[:7:3] == ["property", "instance", "get set"]
@@ -36,11 +36,11 @@ def test_members_are_described(conn):
 
 def test_the_fingerprint_hashes_the_signatures(conn):
     lines = [
-        "method:PartFlightId:string (SpaceCenter.Part)",
+        "method:PartFlightId:string (SpaceCenter.Part?)",
         "method:PartFlightIds:list<string> (list<SpaceCenter.Part>)",
         "method:Ping:string ()",
-        "method:VesselFlightIds:list<string> (SpaceCenter.Vessel)",
-        "method:VesselIds:string (SpaceCenter.Vessel)",
+        "method:VesselFlightIds:list<string> (SpaceCenter.Vessel?)",
+        "method:VesselIds:string (SpaceCenter.Vessel?)",
         "property:Available:bool get",
     ]
     digest = hashlib.sha256("\n".join(lines).encode()).hexdigest()

@@ -4,5 +4,10 @@ from flybridge.runtime.plugin import Plugin
 from flybridge.services.stock.service import Stock
 
 PLUGIN = Plugin(
-    "Stock", "2.1.0.0", lambda context: [Stock(context)], services=(Stock,), needs=("SpaceCenter",)
+    "Stock",
+    "2.1.0.0",
+    lambda context: [Stock(context)],
+    services=(Stock,),
+    needs=("SpaceCenter",),
+    listed=False,
 )
