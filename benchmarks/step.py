@@ -1,0 +1,97 @@
+"""The whole step: physics, the armed attitude loop, Telemetry's captures and the server's turn."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import psutil
+
+from benchmarks.harness import Figure, microseconds
+from benchmarks.peers import jsbsim_step
+from flybridge.app import App, Scenario
+from flybridge.client import Attitude, Telemetry
+from flybridge.core import vec
+from flybridge.ksp.craft import parse_craft
+from flybridge.ksp.designs import booster
+
+LONG_RUN = 1_000_000  # steps
+_LAP = 1000  # steps of climb, after which the booster is put back
+_CASES = (
+    ("Whole step, armed and capturing", "40 parts and 9 engines climb through air, RCS on.", 10),
+    ("The same over the AutoPilot", "As `flybridge.client.Attitude` flies it.", 10),
+    ("The same with Ext frames too", "They are off unless a client asks for them.", None),
+)
+
+
+class Climb:
+    """A booster of 40 parts and 9 engines that climbs through the air under the loop, for ever."""
+
+    def __init__(self, app: App, attitude: Attitude) -> None:
+        self._app, self._attitude = app, attitude
+        self._steps = 0
+        state = app.host.active.blocks.state
+        self._start = vec.add_scaled(state.position_world, vec.unit(state.position_world), 500.0)
+        self._velocity, self._rotation = state.velocity_world, state.world_from_body
+
+    def step(self) -> None:
+        if self._steps % _LAP == 0:
+            host = self._app.host
+            host.place(host.active, None, self._start, self._velocity, self._rotation)
+        self._steps += 1
+        self._app.advance()
+
+    def check(self) -> None:
+        """A step in which the loop has fallen back, or the engines are out, would be cheaper."""
+        frames = self._attitude.history().read()
+        flown = sum(frame.state.write_state_pitch_yaw == 1 for frame in frames)
+        if flown < 0.9 * len(frames) or not all(self._app.host.active.blocks.engines["thrust"]):
+            raise RuntimeError(f"the loop flew {flown} of the last {len(frames)} steps")
+
+
+@contextmanager
+def climb(*, auto_pilot: bool, ext: bool = False) -> Iterator[Climb]:
+    with App(Scenario(craft=parse_craft(booster()))) as app:
+        app.host.cheats.infinite_propellant = app.host.cheats.infinite_electricity = True
+        conn = app.connect()
+        with Attitude(conn) as attitude, Telemetry(conn, ext=ext):
+            flight = Climb(app, attitude)
+            attitude.vessel.control.throttle = 1.0
+            attitude.vessel.control.rcs = True
+            attitude.vessel.control.activate_next_stage()
+            vertical = vec.unit(app.host.active.blocks.state.position_world)
+            attitude.point(vertical, attitude.vessel.orbit.body.non_rotating_reference_frame)
+            attitude.vessel.auto_pilot.engaged = auto_pilot
+            yield flight
+            flight.check()
+
+
+def speed() -> Iterator[Figure]:
+    with (
+        climb(auto_pilot=False) as armed,
+        climb(auto_pilot=True) as backed,
+        climb(auto_pilot=True, ext=True) as extended,
+    ):
+        *ours, peer = microseconds(armed.step, backed.step, extended.step, jsbsim_step())
+    for cost, (subject, method, bar) in zip(ours, _CASES, strict=True):
+        yield Figure(subject, cost, "µs", method, "JSBSim, 9 engines", peer, at_most=bar)
+
+
+def memory() -> Figure:
+    def resident_mb(steps: int) -> float:
+        for _ in range(steps):
+            flight.step()
+        gc.collect()
+        return psutil.Process().memory_info().rss / 1e6
+
+    with climb(auto_pilot=True, ext=True) as flight:
+        filled = resident_mb(5 * _LAP)
+        growth = resident_mb(LONG_RUN) - filled
+    method = f"Resident memory, from {filled:.0f} MB once the rings are full; Ext frames are on."
+    return Figure("Growth of memory over a million steps", growth, "MB", method, at_most=2)
+
+
+def figures() -> Iterator[Figure]:
+    yield from speed()
+    yield memory()
