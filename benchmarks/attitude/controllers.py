@@ -50,7 +50,7 @@ class Sas(Pilot):
     def fly(self, vessel: HostVessel) -> None:
         course, target = self.helm.course, self._goal.world_from_target
         course.world_from_frame, course.direction_world = target, vec.rotate(target, Y_AXIS)
-        vessel.blocks.controls.axes = self._command(vessel)
+        self._steer(vessel.blocks)
 
 
 class WorldFrame(FrameHandle):

@@ -8,9 +8,6 @@ import random
 from dataclasses import dataclass
 
 import numpy as np
-from flybridge.sim.modules.engine import EngineModule
-from flybridge.sim.simulator import Simulator
-from flybridge.sim.vessel import Push, SimVessel
 
 from benchmarks.attitude.bound import Response, least_time
 from benchmarks.attitude.cells import Cell, Condition, Upset
@@ -26,6 +23,9 @@ from flybridge.model.sas.aim import attitude_error
 from flybridge.runtime.discovery import find_plugins
 from flybridge.runtime.plugin import Hook, Link, Phase
 from flybridge.runtime.runtime import Runtime
+from flybridge.sim.modules.engine import EngineModule
+from flybridge.sim.simulator import Simulator
+from flybridge.sim.vessel import Push, SimVessel
 
 BAND = math.radians(0.1)
 LEAD_IN = 3.0  # [s] of holding still, for integrators to find their trim

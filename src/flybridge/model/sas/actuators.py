@@ -6,10 +6,12 @@ all *vanes*: one movement, driven by a clamped mix of the command. RCS nozzles a
 
 from __future__ import annotations
 
+import math
+
 from flybridge.core.geometry import ZERO, Mat3, Vec3
 from flybridge.core.jit import compiled
 from flybridge.core.records import Bundle, Record, Rows
-from flybridge.core.vec import add, add_scaled, clamp, cross, dot, norm, scale, sub, times
+from flybridge.core.vec import add, add_scaled, clamp, dot, scale, sub, times
 
 WHEELS, GIMBALS, FINS, JETS = range(4)
 FAMILIES = 4
@@ -27,8 +29,8 @@ class Vane(Record):
 
 class Jet(Record):
     lever: Vec3  # [m]
-    push: Vec3  # unit vector along its force
-    torque: Vec3  # [N m] at level 1
+    arm: Vec3  # [m] torque per unit of its force
+    thrust: float  # [N] at level 1
     enabled_axes: Vec3
     translation_level: float  # what the translation command already asks of it
     dead_zone: float
@@ -81,7 +83,7 @@ def family_torque(actuators: Actuators, kind: int, command: Vec3) -> Vec3:
     for row in range(family.first, family.end):
         if kind == JETS:
             jet = actuators.jets[row]
-            total = add_scaled(total, jet.torque, _jet_level(jet, command))
+            total = add_scaled(total, jet.arm, jet.thrust * _jet_level(jet, command))
             continue
         vane = actuators.vanes[row]
         action = dot(vane.mix, command)
@@ -101,12 +103,11 @@ def past_dead_zone(inputs: Vec3, dead_zone: float) -> Vec3:
 @compiled
 def _jet_level(jet: Jet, command: Vec3) -> float:
     asked = scale(past_dead_zone(times(command, jet.enabled_axes), jet.dead_zone), -1.0)
-    # The game takes the lever's direction across the axis asked for, and ignores its length.
-    swing = cross(asked, jet.lever)
-    level = jet.translation_level
-    length = norm(swing)
-    if length > 1e-5 * norm(asked):
-        level += max(0.0, dot(jet.push, swing) * norm(asked) / length)
+    level, along = jet.translation_level, dot(asked, jet.arm)
+    if along > 0.0:
+        # The game takes the lever's direction across the axis asked for, and ignores its length.
+        across = dot(jet.lever, jet.lever) - dot(asked, jet.lever) ** 2 / dot(asked, asked)
+        level += along / math.sqrt(across) if across > 1e-10 else 0.0
     if level >= jet.full_from:
         return jet.precision
     return level * jet.precision if level > jet.dead_zone else 0.0

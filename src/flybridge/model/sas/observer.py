@@ -74,7 +74,9 @@ def observe(estimate: Estimate, body: Body, authority: Vec3) -> Mat3:
 
 
 @compiled
-def _learn_effectiveness(estimate: Estimate, measured: Vec3, expected: Vec3, authority: Vec3) -> None:
+def _learn_effectiveness(
+    estimate: Estimate, measured: Vec3, expected: Vec3, authority: Vec3
+) -> None:
     # Disturbances change little in one step, so differences between steps are free of them.
     for axis in range(3):
         jump = expected[axis] - estimate.expected[axis]

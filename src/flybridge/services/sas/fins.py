@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import TypeAlias
 
 from flybridge.core.curves import hermite
 from flybridge.core.geometry import X_AXIS, Y_AXIS, ZERO, Vec3
@@ -29,6 +30,10 @@ from flybridge.model.sas.actuators import FINS, GIMBALS, Actuators
 # Steering and deployment together may take a surface this far past its range.
 OVERTRAVEL = 1.5
 
+# The direction of motion, the normal a quarter turn on, and lift's lever and drag's torque, both
+# times the force at a coefficient of 1.
+Plate: TypeAlias = tuple[Vec3, Vec3, Vec3, Vec3]
+
 
 @compiled
 def gather_fins(blocks: Blocks, actuators: Actuators) -> None:
@@ -43,12 +48,14 @@ def gather_fins(blocks: Blocks, actuators: Actuators) -> None:
         vane.mix = times(_mix(surface, blocks.state.com_body), surface.enabled_axes)
         rest = surface.deploy_angle if surface.deployed else 0.0
         throw = surface.range * surface.limiter
-        neutral = _torque(blocks, surface, _stopped(surface, rest))
-        vane.full_back = sub(_torque(blocks, surface, _stopped(surface, rest - throw)), neutral)
-        vane.half_back = sub(_torque(blocks, surface, _stopped(surface, rest - throw / 2)), neutral)
-        vane.half = sub(_torque(blocks, surface, _stopped(surface, rest + throw / 2)), neutral)
-        vane.full = sub(_torque(blocks, surface, _stopped(surface, rest + throw)), neutral)
-        reached = add(reached, sub(_torque(blocks, surface, surface.deflection), neutral))
+        plate = _plate(blocks, surface)
+        neutral = _torque(blocks, surface, plate, _stopped(surface, rest))
+        steps = (ZERO, ZERO, ZERO, ZERO)
+        for action in (-1.0, -0.5, 0.5, 1.0):
+            torque = _torque(blocks, surface, plate, _stopped(surface, rest + action * throw))
+            steps = (steps[1], steps[2], steps[3], sub(torque, neutral))
+        vane.full_back, vane.half_back, vane.half, vane.full = steps
+        reached = add(reached, sub(_torque(blocks, surface, plate, surface.deflection), neutral))
 
         share = norm(sub(vane.full, vane.full_back))
         weight += share
@@ -81,30 +88,36 @@ def _mix(surface: Surface, com: Vec3) -> Vec3:
 
 
 @compiled
-def _torque(blocks: Blocks, surface: Surface, deflection: float) -> Vec3:
-    """[N m] of the moving part alone, in the last step's airflow."""
-    hinge = rotate(surface.body_from_surface, X_AXIS)
-    sine, cosine = math.sin(deflection), math.cos(deflection)
-    normal = add_scaled(scale(surface.normal_body, cosine), cross(hinge, surface.normal_body), sine)
-    normal = add_scaled(normal, hinge, dot(hinge, surface.normal_body) * (1.0 - cosine))
-    flow = unit(surface.air_velocity_body)
-    incidence = dot(flow, normal)
+def _plate(blocks: Blocks, surface: Surface) -> Plate:
+    """What no deflection changes, in the last step's airflow."""
+    com, flow = blocks.state.com_body, unit(surface.air_velocity_body)
     pressure = surface.dynamic_pressure * surface.moving_share
-
-    size = _coefficient(blocks, surface, surface.curves, incidence) * pressure * surface.lift_area
-    lift = scale(normal, -math.copysign(1.0, incidence) * size)
-    if surface.perpendicular_only:
-        lift = across(lift, flow)
-    size = (
-        _coefficient(blocks, surface, surface.curves + 2, incidence) * pressure * surface.drag_area
+    lift = pressure * surface.lift_area * _curve(blocks, surface.curves + 1, surface.mach)
+    drag = pressure * surface.drag_area * _curve(blocks, surface.curves + 3, surface.mach)
+    return (
+        flow,
+        cross(rotate(surface.body_from_surface, X_AXIS), surface.normal_body),
+        scale(sub(surface.lift_position_body, com), lift),
+        scale(cross(flow, sub(surface.drag_position_body, com)), drag),
     )
-    com = blocks.state.com_body
-    torque = cross(sub(surface.lift_position_body, com), lift)
-    return add_scaled(torque, cross(sub(surface.drag_position_body, com), flow), -size)
 
 
 @compiled
-def _coefficient(blocks: Blocks, surface: Surface, curve: int, incidence: float) -> float:
-    keys, starts = blocks.curve_keys, blocks.curve_starts
-    by_angle = hermite(keys, starts[curve], starts[curve + 1], abs(incidence))
-    return by_angle * hermite(keys, starts[curve + 1], starts[curve + 2], surface.mach)
+def _torque(blocks: Blocks, surface: Surface, plate: Plate, deflection: float) -> Vec3:
+    """[N m] of the moving part alone."""
+    flow, sideways, lift_lever, drag_torque = plate
+    normal = scale(surface.normal_body, math.cos(deflection))
+    normal = add_scaled(normal, sideways, math.sin(deflection))
+    incidence = dot(flow, normal)
+    lift = scale(
+        normal, -math.copysign(1.0, incidence) * _curve(blocks, surface.curves, abs(incidence))
+    )
+    if surface.perpendicular_only:
+        lift = across(lift, flow)
+    drag = _curve(blocks, surface.curves + 2, abs(incidence))
+    return add_scaled(cross(lift_lever, lift), drag_torque, drag)
+
+
+@compiled
+def _curve(blocks: Blocks, curve: int, x: float) -> float:
+    return hermite(blocks.curve_keys, blocks.curve_starts[curve], blocks.curve_starts[curve + 1], x)

@@ -198,22 +198,19 @@ def _gather_jets(blocks: Blocks, actuators: Actuators) -> None:
         jet = actuators.jets[row]
         row += 1
         jet.lever = sub(nozzle.position_body, blocks.state.com_body)
-        jet.push = scale(nozzle.exhaust_body, -1.0)
-        jet.torque = scale(cross(jet.lever, jet.push), module.nozzle_thrust)
+        jet.arm, jet.thrust = cross(nozzle.exhaust_body, jet.lever), module.nozzle_thrust
         jet.enabled_axes, jet.dead_zone = module.enabled_axes, module.dead_zone
         translation = times(blocks.controls.translation, module.enabled_translation)
         x, y, z = past_dead_zone(translation, module.dead_zone)
-        jet.translation_level = max(0.0, dot(jet.push, (x, y, -z)))
+        jet.translation_level = max(0.0, dot(nozzle.exhaust_body, (-x, -y, z)))
         jet.full_from = module.full_thrust_min if module.full_thrust else 1.0
-        jet.precision = (
-            _precision(module, jet.lever, jet.push) if blocks.switches.precision else 1.0
-        )
+        jet.precision = _precision(module, jet.arm) if blocks.switches.precision else 1.0
     family = actuators.families[JETS]
     family.end, family.reached = row, blocks.state.rcs_torque_body
 
 
 @compiled
-def _precision(module: Rcs, lever: Vec3, push: Vec3) -> float:
+def _precision(module: Rcs, arm: Vec3) -> float:
     if module.uses_lever:
-        return 1.0 / max(1.0, norm(cross(lever, push)))
+        return 1.0 / max(1.0, norm(arm))
     return module.precision_factor

@@ -30,6 +30,7 @@ from flybridge.core.vec import (
 from flybridge.host.blocks import Blocks
 from flybridge.host.state import Situation, State
 from flybridge.model.sas.actuators import FINS, Actuators
+from flybridge.model.sas.allocation import within
 from flybridge.model.sas.law import Law, steer
 from flybridge.model.sas.tracking import (
     FrameTracker,
@@ -44,6 +45,8 @@ HOLD, POINT, AUTOPILOT = range(3)
 
 _PRELAUNCH = int(Situation.PRELAUNCH)
 _GROUNDED = int(Situation.LANDED | Situation.SPLASHED | Situation.PRELAUNCH)
+# In precision mode, what SAS passes on of the pilot's input.
+PRECISION_INPUT = 0.25
 # An attitude that changes by this much more than the rate explains has been set, not flown.
 TELEPORT = math.radians(2.0)
 LONGEST_GAP = 1.0  # [s] without a step of the law, as on rails, after which it starts afresh
@@ -62,15 +65,16 @@ class Course(Record):
     direction_world: Vec3  # for POINT
     in_surface_frame: bool  # for AUTOPILOT; otherwise in this frame:
     world_from_frame: Quat = IDENTITY
-    speed: float = math.inf  # [m/s] of the velocity that the direction or frame may depend on
+    speed: float = math.inf  # [m/s] for POINT: of the velocity whose direction that is
     fresh: bool = True  # the task has just changed
     holds_roll: bool
+    engaged_ut: float  # [s]
+    fade_time: float  # [s] over which the output fades in from then
 
 
 class Activity(Record):
-    """Of the command, over about the last second."""
-
-    mean: Vec3
+    output: Vec3  # the law's last command
+    mean: Vec3  # over about the last second
     unrest: Vec3  # mean distance from that
 
 
@@ -91,8 +95,8 @@ def surface_rotation(state: State) -> Quat:
 
 
 @kernel
-def take_helm(blocks: Blocks, actuators: Actuators, helm: Helm) -> Vec3:
-    """This step's pitch, roll and yaw, from actuators that were gathered in it."""
+def take_helm(blocks: Blocks, actuators: Actuators, helm: Helm) -> None:
+    """Write this step's pitch, roll and yaw, from actuators that were gathered in it."""
     state, course, body = blocks.state, helm.course, helm.law.body
     leap = norm(turn_between(body.world_from_body, state.world_from_body))
     gap = state.ut - body.ut
@@ -105,12 +109,29 @@ def take_helm(blocks: Blocks, actuators: Actuators, helm: Helm) -> Vec3:
     else:
         _follow(state, helm)
     course.fresh = False
-    command, activity = steer(helm.law, actuators), helm.activity
+    command = steer(helm.law, actuators)
+    if state.ut < course.engaged_ut + course.fade_time:
+        faded = (state.ut - course.engaged_ut) / course.fade_time
+        command = scale(command, faded * faded * (3.0 - 2.0 * faded))
+    _note_activity(helm.activity, command, state.dt)
+    if course.task == AUTOPILOT:
+        blocks.switches.sas, command = False, with_input(command, blocks.controls.axes)
+    blocks.controls.axes = command
+
+
+@compiled
+def with_input(command: Vec3, pilot_axes: Vec3) -> Vec3:
+    """kRPC adds a client's input to its autopilot's."""
+    return within(add(command, pilot_axes), (-1.0, -1.0, -1.0), (1.0, 1.0, 1.0))
+
+
+@compiled
+def _note_activity(activity: Activity, command: Vec3, dt: float) -> None:
     x, y, z = swing = sub(command, activity.mean)
-    activity.mean = add_scaled(activity.mean, swing, state.dt)
-    unrest = sub((abs(x), abs(y), abs(z)), activity.unrest)
-    activity.unrest = add_scaled(activity.unrest, unrest, state.dt)
-    return command
+    activity.output, activity.mean = command, add_scaled(activity.mean, swing, dt)
+    activity.unrest = add_scaled(
+        activity.unrest, sub((abs(x), abs(y), abs(z)), activity.unrest), dt
+    )
 
 
 @compiled
@@ -123,7 +144,10 @@ def _sense(blocks: Blocks, actuators: Actuators, helm: Helm) -> None:
     body.air_torque = sub(state.aero_torque_body, fins)
     body.grounded = state.situation & _GROUNDED != 0 or state.parts_on_ground > 0
     body.served = blocks.served.axes
-    body.pilot_axes = ZERO if helm.course.task == AUTOPILOT else blocks.controls.axes
+    passed_on = PRECISION_INPUT if blocks.switches.precision else 1.0
+    body.pilot_axes = scale(
+        blocks.controls.axes, 0.0 if helm.course.task == AUTOPILOT else passed_on
+    )
 
 
 @compiled
@@ -149,17 +173,18 @@ def _follow(state: State, helm: Helm) -> None:
     course, frame, target, aim = helm.course, helm.frame, helm.target, helm.law.aim
     if course.fresh:
         frame.started = False
+    world_from_frame, speed = course.world_from_frame, course.speed
     if course.task == POINT:
         swing = quat_between(rotate(frame.last_given, Y_AXIS), course.direction_world)
         world_from_frame = unit_quat(compose(swing, frame.last_given))
+    elif course.in_surface_frame:
+        world_from_frame = surface_rotation(state)
     else:
-        world_from_frame = (
-            surface_rotation(state) if course.in_surface_frame else course.world_from_frame
-        )
+        speed = norm(state.surface_velocity_world)  # the frame may be that of the velocity
     lag = 0.0
     if norm(state.engine_force_body) > 0.0:
         gyration = math.sqrt(state.inertia_body[0][0] / state.mass)
-        lag = clamp(VELOCITY_LAG * gyration / course.speed, 0.0, LONGEST_VELOCITY_LAG)
+        lag = clamp(VELOCITY_LAG * gyration / speed, 0.0, LONGEST_VELOCITY_LAG)
     track_frame(frame, world_from_frame, state.dt, lag)
     aim.world_from_target, aim.rate_world = frame.world_from_frame, frame.rate_world
     aim.steered = (1.0, 1.0 * course.holds_roll, 1.0)

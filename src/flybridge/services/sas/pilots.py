@@ -2,26 +2,33 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import math
 from abc import ABC, abstractmethod
 
 from flybridge.core import vec
 from flybridge.core.errors import InvalidOperationError
-from flybridge.core.geometry import ZERO, Vec3
+from flybridge.host.blocks import Blocks
 from flybridge.host.commands import SasMode, SpeedMode
 from flybridge.host.port import Host, HostVessel
 from flybridge.model.sas.aim import attitude_error
-from flybridge.model.sas.allocation import within
 from flybridge.model.sas.law import new_law
 from flybridge.model.sas.tracking import FrameTracker, TargetTracker
 from flybridge.services.sas.gather import gather, new_gathered
-from flybridge.services.sas.helm import AUTOPILOT, HOLD, POINT, Activity, Course, Helm, take_helm
+from flybridge.services.sas.helm import (
+    AUTOPILOT,
+    HOLD,
+    POINT,
+    Activity,
+    Course,
+    Helm,
+    take_helm,
+    with_input,
+)
 from flybridge.services.sas.modes import FOLLOW_A_VELOCITY, direction_world
 from flybridge.services.sas.orders import Orders
 
-# In precision mode, what SAS passes on of the pilot's input.
-PRECISION_INPUT = 0.25
 # With manual updates, how long the last output stands without an update [s].
 LONGEST_COAST = 0.1
 LOG_ROWS = 3000
@@ -47,25 +54,20 @@ class Pilot(ABC):
     def fly(self, vessel: HostVessel) -> None:
         """Write this step's pitch, roll and yaw."""
 
-    def _command(self, vessel: HostVessel) -> Vec3:
-        blocks = vessel.blocks
+    def _steer(self, blocks: Blocks) -> None:
         if blocks is not self._blocks:
             # The torques of the last step were those of another set of parts.
             self._blocks, self._gathered = blocks, new_gathered(blocks, self._delays)
             self.helm.law.estimate.samples = 0
         gather(blocks, self._gathered)
-        return take_helm(blocks, self._gathered.actuators, self.helm)
+        take_helm(blocks, self._gathered.actuators, self.helm)
 
 
 class Sas(Pilot):
     _following: tuple[int, int] | None = (-1, -1)  # the mode and speed mode; None while it holds
 
     def fly(self, vessel: HostVessel) -> None:
-        switches, controls, course = (
-            vessel.blocks.switches,
-            vessel.blocks.controls,
-            self.helm.course,
-        )
+        switches, course = vessel.blocks.switches, self.helm.course
         mode = switches.sas_mode
         direction = direction_world(vessel, mode) if mode else None
         following = (mode, switches.speed_mode) if direction else None
@@ -79,9 +81,7 @@ class Sas(Pilot):
             course.direction_world = direction
             if mode in FOLLOW_A_VELOCITY:
                 course.speed = vec.norm(direction)
-        if switches.precision:
-            controls.axes = vec.scale(controls.axes, PRECISION_INPUT)
-        controls.axes = self._command(vessel)
+        self._steer(vessel.blocks)
 
 
 class AutoPilot(Pilot):
@@ -89,40 +89,26 @@ class AutoPilot(Pilot):
         super().__init__(host, vessel)
         self._orders, orders.changed = orders, True
         self._frame = orders.frame
-        self._output = ZERO
-        self._engaged_ut = self._updated_ut = vessel.blocks.state.ut
-        self.helm.course.task = AUTOPILOT
+        self.helm.course.task, self.helm.course.engaged_ut = AUTOPILOT, vessel.blocks.state.ut
 
     def fly(self, vessel: HostVessel) -> None:
         orders, blocks = self._orders, vessel.blocks
-        if blocks.switches.sas:
-            blocks.switches.sas = False
-        if not orders.manual or orders.update_asked:
-            orders.update_asked = False
-            self._update(vessel)
-        elif blocks.state.ut - self._updated_ut > LONGEST_COAST + 1e-6:
-            self._output = ZERO
-        output, pilot_axes = self._output, blocks.controls.axes
-        if pilot_axes != ZERO:
-            output = within(vec.add(output, pilot_axes), (-1.0, -1.0, -1.0), (1.0, 1.0, 1.0))
-        blocks.controls.axes = output
-
-    def _update(self, vessel: HostVessel) -> None:
-        orders, course, state = self._orders, self.helm.course, vessel.blocks.state
+        if orders.manual:
+            asked, orders.update_asked = orders.update_asked, False
+            if not asked:
+                blocks.switches.sas = False
+                if blocks.state.ut - self.helm.law.body.ut <= LONGEST_COAST + 1e-6:
+                    blocks.controls.axes = with_input(
+                        self.helm.activity.output, blocks.controls.axes
+                    )
+                return
         if orders.changed:
             self._take_orders()
         if orders.frame:
-            try:
-                course.world_from_frame = orders.frame.world_from_frame()
-            except InvalidOperationError:
-                # Its node was removed or its vessel destroyed: the frame stays as it last was.
-                course.speed = math.inf
-            else:
-                course.speed = vec.norm(state.surface_velocity_world)
-        self._output, self._updated_ut = self._command(vessel), state.ut
-        if orders.soft_start_time:
-            faded = min(1.0, (state.ut - self._engaged_ut) / orders.soft_start_time)
-            self._output = vec.scale(self._output, faded * faded * (3.0 - 2.0 * faded))
+            # If its node is removed or its vessel destroyed, the frame stays as it last was.
+            with contextlib.suppress(InvalidOperationError):
+                self.helm.course.world_from_frame = orders.frame.world_from_frame()
+        self._steer(blocks)
         if orders.logging:
             self._log()
 
@@ -130,17 +116,23 @@ class AutoPilot(Pilot):
         orders, course, tracker = self._orders, self.helm.course, self.helm.target
         orders.changed = False
         if orders.frame != self._frame:
-            self._frame, course.fresh, course.speed = orders.frame, True, math.inf
-            tracker.started = False
+            self._frame, course.fresh, tracker.started = orders.frame, True, False
         course.in_surface_frame, course.holds_roll = orders.frame is None, orders.target.holds_roll
         tracker.commanded = orders.target.frame_from_target
         tracker.smoothing_time = orders.smoothing_time
+        course.fade_time = orders.soft_start_time or 0.0
         orders.limit(self.helm.law.aim)
 
     def _log(self) -> None:
         law, log = self.helm.law, self._orders.log
         error = attitude_error(law.body.world_from_body, law.aim.world_from_target)
         authority = vec.scale(vec.sub(law.reach.most, law.reach.least), 0.5)
-        values = (*error, *law.body.rate, *law.estimate.disturbance, *authority, *self._output)
+        values = (
+            *error,
+            *law.body.rate,
+            *law.estimate.disturbance,
+            *authority,
+            *self.helm.activity.output,
+        )
         log.append(",".join([f"{law.body.ut:.2f}", *(f"{value:.6g}" for value in values)]))
         self._orders.logging = len(log) < LOG_ROWS

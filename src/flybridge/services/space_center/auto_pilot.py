@@ -6,9 +6,6 @@ import math
 from dataclasses import dataclass
 from enum import IntEnum
 
-from flybridge.services.space_center.control import Control
-from flybridge.services.space_center.enums import SASMode
-
 from flybridge.core import vec
 from flybridge.core.errors import ArgumentError, InvalidOperationError
 from flybridge.host.state import Situation
@@ -23,6 +20,8 @@ from flybridge.services.space_center.auto_pilot_settings import (
     WobbleMembers,
 )
 from flybridge.services.space_center.auto_pilot_target import TargetMembers
+from flybridge.services.space_center.control import Control
+from flybridge.services.space_center.enums import SASMode
 
 # A wait that comes no nearer for this long never will [s]. kRPC's would hang for ever.
 PATIENCE = 300.0

@@ -6,8 +6,6 @@ import math
 from enum import IntEnum
 from typing import Any
 
-from flybridge.services.space_center.checks import finite
-
 from flybridge.core.errors import ArgumentRangeError
 from flybridge.core.geometry import ZERO, Vec3
 from flybridge.rpc.declare import Float32, enumeration, member
@@ -18,6 +16,7 @@ from flybridge.services.space_center.auto_pilot_view import (
     not_negative,
     positive,
 )
+from flybridge.services.space_center.checks import finite
 
 _UNUSED = "Kept and read back. The law here has no use for it."
 _RIGID = "Kept and read back. Vessels are rigid here, so there is no wobble to suppress."

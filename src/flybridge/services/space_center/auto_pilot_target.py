@@ -4,11 +4,6 @@ from __future__ import annotations
 
 import math
 
-from flybridge.services.space_center.checks import finite, unit_rotation
-from flybridge.services.space_center.frames import HybridFrame, MadeFrame, ReferenceFrame
-from flybridge.services.space_center.parts.base import MountedFrame
-from flybridge.services.space_center.vessel_frames import HullFrame, SurfaceFrame
-
 from flybridge.core import vec
 from flybridge.core.errors import ArgumentError, InvalidOperationError
 from flybridge.core.geometry import Y_AXIS, Quat, Vec3
@@ -17,6 +12,10 @@ from flybridge.model.sas.target import Target
 from flybridge.rpc.declare import Float32
 from flybridge.services.sas.modes import direction_world
 from flybridge.services.space_center.auto_pilot_view import SteeringView
+from flybridge.services.space_center.checks import finite, unit_rotation
+from flybridge.services.space_center.frames import HybridFrame, MadeFrame, ReferenceFrame
+from flybridge.services.space_center.parts.base import MountedFrame
+from flybridge.services.space_center.vessel_frames import HullFrame, SurfaceFrame
 
 
 class TargetMembers(SteeringView):

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from flybridge.services.space_center.checks import finite
-from flybridge.services.space_center.vessel_view import VesselView
-
 from flybridge.core.errors import ArgumentRangeError, InvalidOperationError
 from flybridge.core.geometry import Vec3
 from flybridge.rpc.declare import member
 from flybridge.services.sas.orders import Orders
 from flybridge.services.sas.steering import Steering
+from flybridge.services.space_center.checks import finite
+from flybridge.services.space_center.vessel_view import VesselView
 
 
 class SteeringView(VesselView):
