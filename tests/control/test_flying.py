@@ -153,7 +153,7 @@ def test_a_steady_push_and_a_moving_target_leave_only_the_allocations_bias():
             rig.step()
         state = pilot.blocks.state
         trim = abs(state.wheel_torque_body[2]) / state.published_inertia_body[2]
-        # The pull to neutral withholds γ·priority² of the trim, through the hedge and the rate gain.
+        # The pull to neutral withholds γ·priority² of the trim, via the hedge and the rate gain.
         bias = 1e-4 * 3**2 * trim * (1 + 1 / 3) / 0.75
         assert trim > 1
         assert pilot.error_deg() == pytest.approx(math.degrees(bias), rel=0.05)
@@ -246,6 +246,29 @@ def test_two_clients_fly_a_booster_and_its_upper_stage_at_once():
         assert "gimbal_authority" in first.last().motifs
         assert status(rig.conn)["vessel_persistent_id"] == booster.persistent_id
         assert rig.conn.control.attitude_inactive_status_v1() == [1, 0, 6]
+
+
+def test_a_client_can_lease_a_vessel_in_the_moment_it_becomes_active():
+    with in_orbit(two_stages()) as rig:
+        _, booster = separated(rig)
+        pilot = Pilot(rig, vessel=booster, inactive_options=1)
+        assert pilot.fly(5).state.gimbals_leased == 1
+        rig.sim.switch_to(booster)
+        rig.conn.control.lease_gimbal(str(booster.blocks.gimbals[0].flight_id), 0, 1.0, 0.0)
+        assert "gimbal_authority" in pilot.fly(3).motifs
+        assert booster.blocks.pivot_commands[0].angle_x == math.radians(1.0)
+
+
+def test_the_autopilot_flies_when_the_loop_stops():
+    with on_one_family("wheel") as rig:
+        pilot = Pilot(rig)
+        autopilot = rig.conn.space_center.active_vessel.auto_pilot
+        autopilot.reference_frame, autopilot.target_direction = pilot.frame, (1.0, 0.0, 0.0)
+        autopilot.engaged = True
+        pilot.fly(300)
+        assert pilot.error_deg() < 0.01
+        rig.step(400)
+        assert pilot.error_deg() == pytest.approx(90, abs=1)
 
 
 def free(rig):

@@ -40,6 +40,7 @@ def test_the_errors_are_the_turns_that_reach_the_target(seed):
 def test_the_errors_at_their_singular_points():
     assert pointing_error((0.0, 2.0, 0.0)) == (0, 0, 0)
     assert pointing_error((0.0, -2.0, 0.0)) == (math.pi, 0, 0)
+    assert pointing_error((0.0, 0.0, 1e200)) == (math.pi / 2, 0, 0)
     assert roll_error((1e-4, 1.0, 1e-4)) == 0
 
 

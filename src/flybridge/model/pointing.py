@@ -13,7 +13,6 @@ from __future__ import annotations
 
 import math
 
-from flybridge.core import vec
 from flybridge.core.geometry import Vec3
 from flybridge.core.jit import compiled
 
@@ -26,9 +25,9 @@ _LEAST_UP_ACROSS = 1e-3
 @compiled
 def pointing_error(direction_body: Vec3) -> Vec3:
     """The shortest turn [rad] that takes the nose to a direction of any length."""
-    x, y, z = vec.unit(direction_body)
-    across = math.sqrt(x * x + z * z)
-    if across <= 1e-12:
+    x, y, z = direction_body
+    across = math.hypot(x, z)
+    if across <= 1e-12 * abs(y):
         return (math.pi if y < 0.0 else 0.0, 0.0, 0.0)
     angle = math.atan2(across, y)
     return (angle * z / across, 0.0, -angle * x / across)
@@ -37,8 +36,9 @@ def pointing_error(direction_body: Vec3) -> Vec3:
 @compiled
 def roll_error(up_body: Vec3) -> float:
     """[rad]; 0 while `up_body` lies along the nose, where it names no roll."""
-    x, _, z = up_body
-    if math.sqrt(x * x + z * z) <= _LEAST_UP_ACROSS * vec.norm(up_body):
+    x, y, z = up_body
+    across = math.hypot(x, z)
+    if across <= _LEAST_UP_ACROSS * math.hypot(across, y):
         return 0.0
     return math.atan2(-x, -z)
 

@@ -30,6 +30,7 @@ from flybridge.services.control.loop import (
     Standing,
     Survey,
     Tally,
+    forget_chain,
     law_for,
 )
 from flybridge.services.control.main_throttle import MainThrottle
@@ -164,6 +165,7 @@ class Arming:
         """A step on which the loop could not run."""
         self.let_go()
         self.standing.channels.motifs = motif
+        forget_chain(self.history.tally)
         if self.throttle is not None:
             self.throttle.wrote = False
 

@@ -19,6 +19,7 @@ WHILE_INACTIVE = 1  # the inactive option that lets pitch/yaw write on a vessel 
 
 _AUTHORITY_SECONDS = 1.0
 _REMEMBERED_TOKENS = 16
+_CONTROL = Phase.CONTROL
 _WARP = Motif.WARP.value
 _OUT_OF_ORDER = Motif.FLY_BY_WIRE_ORDER.value
 
@@ -30,6 +31,7 @@ class Armings:
         self.inactive: dict[int, Lease] = {}  # authorities on vessels that are not the active one
         self._context = context
         self._host, self._clock = context.host, context.clock
+        self._hooks = context.runtime.plugins.hooks
         self._pump = pump
         self._most = int(context.settings.get("max_armed_vessels", DEFAULT_MOST_ARMED))
         self._tokens = TokenMemory(_REMEMBERED_TOKENS)
@@ -37,6 +39,7 @@ class Armings:
         self._cuts: dict[int, float] = {}  # the client's throttle, by vessel, while it is overruled
         self._chain: list[Hook] | None = None
         self._order_motif = 0
+        pump.on_new_vessel.append(self._becomes_active)
 
     @property
     def order_verified(self) -> bool:
@@ -114,7 +117,7 @@ class Armings:
         if not self.by_vessel:
             return
         clock = self._clock
-        if self._chain is not self._context.runtime.plugins.hooks[Phase.CONTROL]:
+        if self._chain is not self._hooks[_CONTROL]:
             self._survey_chain()
         ticks = (clock.count(self.tick), self._pump.tick.value, clock.tick)
         motifs = _WARP if clock.warp_rate != 1.0 or abs(clock.dt - STEP) > 1e-5 else 0
@@ -146,12 +149,15 @@ class Armings:
         holding = arming.step(loop, motifs, available, ticks, self._clock.fixed_time)
         if holding and active:
             self._take_active(arming)
-        else:
-            self._hand_back(arming)
-        if holding and not active:
+            return
+        self._hand_back(arming)
+        if holding:
             self.inactive[arming.persistent_id] = Lease(self._clock, _AUTHORITY_SECONDS)
-        elif (lease := self.inactive.get(arming.persistent_id)) and (active or lease.expired):
-            del self.inactive[arming.persistent_id]
+
+    def _becomes_active(self, persistent_id: int) -> None:
+        """Clients can lease its actuators from now on, so its loop has to take them anew."""
+        if self.inactive.pop(persistent_id, None):
+            self.by_vessel[persistent_id].let_go()
 
     def _may_take_active(self, arming: Arming) -> bool:
         if self._has_active(arming):
@@ -203,7 +209,7 @@ class Armings:
 
     def _survey_chain(self) -> None:
         """Find the loop's link and the AutoPilot's. The list is a new one when a plugin stops."""
-        chain = self._chain = self._context.runtime.plugins.hooks[Phase.CONTROL]
+        chain = self._chain = self._hooks[_CONTROL]
         own = [hook.plugin for hook in chain].index(self._context.name)
         autopilot = next((at for at, hook in enumerate(chain) if hook.order == Link.AUTOPILOT), -1)
         self._order_motif = 0 if 0 <= autopilot < own else _OUT_OF_ORDER

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from flybridge.core.geometry import Vec3
+from flybridge.core.jit import compiled
 from flybridge.core.recorder import Ring
 from flybridge.core.records import Bundle, Record, Rows
 from flybridge.host.blocks import Blocks
@@ -104,6 +105,12 @@ class Loop(Bundle):
     law: Law
     traces: Rows[GimbalTrace]  # row for row with the gimbals' columns
     ring: Ring
+
+
+@compiled
+def forget_chain(tally: Tally) -> None:
+    tally.chain_tick = math.nan
+    tally.found_axes = tally.written_axes = (math.nan, math.nan, math.nan)
 
 
 def law_for(blocks: Blocks) -> Law:

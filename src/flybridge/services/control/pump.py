@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from flybridge.core.errors import Code, InvalidOperationError
@@ -22,11 +23,7 @@ class Owner:
     name: str
     token: str
     tenure: Tenure
-
-    @property
-    def is_client(self) -> bool:
-        """Otherwise it is an attitude loop."""
-        return self.tenure.holder is not None
+    is_client: bool  # otherwise it is an attitude loop
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +47,7 @@ class Pump:
         self.leases: Leases | None = None  # of that vessel
         self.owner: Owner | None = None
         self.waiting: CommandFrame | None = None
+        self.on_new_vessel: list[Callable[[int], None]] = []  # called with its persistentId
         self._host = context.host
         self._clock = context.clock
         self._tokens = TokenMemory(_REMEMBERED_TOKENS)
@@ -59,7 +57,7 @@ class Pump:
         self.notice()
         if self.leases is None:
             return
-        if self.owner is not None:
+        if self.owner is not None and self.owner.is_client:
             self._expire_owner()
             if self.waiting is not None and self.waiting.apply_tick <= self.tick.value:
                 self._apply(self.waiting, self.leases)
@@ -78,6 +76,8 @@ class Pump:
         if vessel is not None:
             self.vessel, self.leases = vessel, Leases(vessel.blocks, self.board.holds(vessel))
             self.status.topology_generation += 1
+            for listener in self.on_new_vessel:
+                listener(vessel.persistent_id)
         self.board.keep_only({each.persistent_id for each in self._host.vessels})
         return True
 
@@ -112,7 +112,7 @@ class Pump:
         status.accepted_sequence = status.applied_sequence = status.applied_tick = 0
         status.result = FrameResult.NONE
         status.vessel = self.vessel.persistent_id if self.vessel else 0
-        self.owner = Owner(name, new_token(), tenure)
+        self.owner = Owner(name, new_token(), tenure, is_client=tenure.holder is not None)
         return self.owner
 
     def holds(self, token: str) -> bool:

@@ -17,7 +17,7 @@ from flybridge.model.signals import DAMP_ROLL
 from flybridge.services.control.control_columns import close_controls, gather_controls
 from flybridge.services.control.frame import record
 from flybridge.services.control.gimbal_columns import gather_gimbals, movable, report_gimbals
-from flybridge.services.control.loop import Loop
+from flybridge.services.control.loop import Loop, forget_chain
 from flybridge.services.control.overrides import aim_gimbal
 from flybridge.services.control.surfaces import gather_surfaces, hold_neutral
 
@@ -104,6 +104,9 @@ def _aim(loop: Loop, world_from_frame: Quat) -> None:
     facts.reference_age = state.ut - reference.stamp
     target.rate_limit, target.axis_rate_limits = reference.rate_limit, reference.axis_rate_limits
     target.valid, target.rate_ahead, target.roll_mode = False, ZERO, reference.roll_mode
+    x, y, z, w = world_from_frame
+    if not math.isfinite(x + y + z + w):
+        facts.motifs |= Motif.FRAME_CONVERSION
     if reference.sequence == 0:
         facts.motifs |= Motif.NO_REFERENCE
     elif state.ut > reference.valid_until:
@@ -154,8 +157,7 @@ def _write_controls(loop: Loop, tick: int) -> None:
     if loop.law.worked.ran:
         tally.computed_steps += 1
         standing.reference.consumed_sequence = standing.reference.sequence
-    tally.chain_tick = math.nan
-    tally.found_axes = tally.written_axes = (math.nan, math.nan, math.nan)
+    forget_chain(tally)
     if not terms.armed:
         return
     tally.chain_tick, tally.found_axes = tick, controls.axes
