@@ -11,6 +11,7 @@ from flybridge.core.events import Event
 from flybridge.core.geometry import Vec3
 from flybridge.core.records import Floats
 from flybridge.host.blocks import Blocks
+from flybridge.ksp.staging import Stage
 
 
 class GameScene(IntEnum):
@@ -51,6 +52,7 @@ class HostVessel(ABC):
     name: str
     loaded: bool  # its parts are in the scene
     packed: bool  # it is on rails: its state follows the orbit, and no command acts
+    stage_locked: bool
     topology_generation: int  # rises whenever `blocks` is replaced
     blocks: Blocks
 
@@ -73,11 +75,21 @@ class HostVessel(ABC):
         """What is left of the next manoeuvre's burn [m/s]."""
 
     @abstractmethod
-    def aero_wrench(self, states: Floats) -> Floats:
+    def stage_table(self, pressure: float = 0.0) -> list[Stage]:
+        """The stages still to burn, with the tanks and settings as they are, at `pressure` [Pa]."""
+
+    @abstractmethod
+    def aero_part_counts(self) -> tuple[int, int]:
+        """How many parts with physics the air reaches, and how many of those are launch clamps."""
+
+    @abstractmethod
+    def aero_wrench(
+        self, states: Floats, body_name: str | None = None, without_clamps: bool = False
+    ) -> Floats:
         """Force and torque about the centre of mass, (n, 6), in supposed states (n, 14).
 
         A state is position, velocity, world_from_body, angular velocity and UT. Everything is in
-        the world frame.
+        the world frame of the body named, by default the main body.
         """
 
 

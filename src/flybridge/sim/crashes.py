@@ -30,50 +30,50 @@ class Impact:
 
 
 class Wreckage:
-    """The parts that broke in this step. They go when the next one opens."""
+    """The parts that break in the step that is open. They go when it has been taken."""
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self.parts: list[SimPart] = []
+        self.blows: dict[SimPart, tuple[str, float]] = {}
 
     def run(self, dt: float) -> bool:
-        self._world.destroy(self.parts)
+        blows, self.blows = self.blows, {}
+        for part, (what, speed) in blows.items():
+            if part.id in self._world.parts:
+                note_impact(self._world, part, what, speed)
+        self._world.destroy(blows)
         return False
 
+    def add_contacts(self, fleet: Fleet) -> None:
+        vessels, contacts = self._world.vessels, fleet.contacts[: fleet.step.contact_count]
+        broken = np.flatnonzero(contacts["first_breaks"] | contacts["second_breaks"]).tolist()
+        for contact in sorted((contacts[i] for i in broken), key=lambda c: c.gap / c.speed):
+            part = vessels[contact.first].parts[contact.first_part]
+            if contact.second_part < 0:
+                self._add(part, GROUND, contact.speed)
+                continue
+            other = vessels[contact.second].parts[contact.second_part]
+            if contact.first_breaks:
+                self._add(part, _named(other), contact.speed)
+            if contact.second_breaks:
+                self._add(other, _named(part), contact.speed)
 
-def note_breakage(world: World, fleet: Fleet) -> None:
-    contacts = fleet.contacts[: fleet.step.contact_count]
-    broken = np.flatnonzero(contacts["first_breaks"] | contacts["second_breaks"])
-    for contact in sorted((contacts[i] for i in broken.tolist()), key=lambda c: c.gap / c.speed):
-        part = world.vessels[contact.first].parts[contact.first_part]
-        if contact.second_part < 0:
-            note_impact(world, part, GROUND, contact.speed)
-            continue
-        other = world.vessels[contact.second].parts[contact.second_part]
-        if contact.first_breaks:
-            note_impact(world, part, _named(other), contact.speed)
-        if contact.second_breaks:
-            note_impact(world, other, _named(part), contact.speed)
+    def add_splashes(self) -> None:
+        for vessel in self._world.vessels:
+            speeds = vessel.ship.colliders["splash_speed"]
+            for index in np.flatnonzero(speeds).tolist():
+                self._add(vessel.parts[index], SEA, float(speeds[index]))
+            speeds[:] = 0.0
 
-
-def note_splashes(world: World) -> None:
-    for vessel in world.vessels:
-        speeds = vessel.ship.colliders["splash_speed"]
-        for index in np.flatnonzero(speeds).tolist():
-            note_impact(world, vessel.parts[index], SEA, float(speeds[index]))
-        speeds[:] = 0.0
+    def _add(self, part: SimPart, what: str, speed: float) -> None:
+        self.blows.setdefault(part, (what, speed))
+        self._world.start(self)
 
 
 def note_impact(world: World, part: SimPart, what: str, speed: float) -> None:
-    wreckage = next((task for task in world.tasks if isinstance(task, Wreckage)), Wreckage(world))
-    if part in wreckage.parts:
-        return
-    wreckage.parts.append(part)
-    world.start(wreckage)
     vessel, name, title = part.vessel, part.spec.name, part.spec.definition.title
-    world.impacts.append(
-        Impact(world.ut, vessel.persistent_id, vessel.name, name, title, what, speed)
-    )
+    impact = Impact(world.ut, vessel.persistent_id, vessel.name, name, title, what, speed)
+    world.impacts.append(impact)
     kind = "part.splashdown" if what == SEA else "part.crash"
     world.post(kind, vessel, name, speed, part=part.persistent_id)
 

@@ -12,7 +12,7 @@ from flybridge.sim.physics.fleet import Scatter
 
 @dataclass(frozen=True, slots=True)
 class Dispersion:
-    """Factors on the nominal figures. Only the mass and the delay show in what a client can read."""
+    """Factors on the nominal figures. Of these, only mass and delay show in the rows."""
 
     thrust: float = 1.0
     dry_mass: float = 1.0

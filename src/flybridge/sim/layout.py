@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -24,6 +24,16 @@ if TYPE_CHECKING:
 CHARGE = "ElectricCharge"
 
 
+PoolKey: TypeAlias = tuple[str, FlowMode, int]
+
+
+def pool_key(network: FuelNetwork, part_id: int, resource: str, mode: FlowMode) -> PoolKey:
+    """The same for all consumers that draw on the same tanks."""
+    if mode is FlowMode.STACK_PRIORITY_SEARCH:
+        return resource, mode, network.group[part_id]
+    return resource, mode, part_id if mode is FlowMode.NO_FLOW else -1
+
+
 class Plumbing:
     """The pools that a vessel's consumers draw on. Those with the same sources share one."""
 
@@ -36,18 +46,14 @@ class Plumbing:
         self.burnt: set[str] = set()
         self._network = network
         self._store_of: dict[tuple[int, str], int] = {}
-        self._pool_of: dict[tuple[str, FlowMode, int], int] = {}
+        self._pool_of: dict[PoolKey, int] = {}
 
     def add_stores(self, part: SimPart) -> None:
         for tank in part.tanks:
             self._store_of[part.id, tank.resource.name] = self.stores.add(tank.slot)
 
     def pool(self, part_id: int, resource: str, mode: FlowMode) -> int:
-        scopes = {
-            FlowMode.NO_FLOW: part_id,
-            FlowMode.STACK_PRIORITY_SEARCH: self._network.group[part_id],
-        }
-        key = (resource, mode, scopes.get(mode, -1))
+        key = pool_key(self._network, part_id, resource, mode)
         if key not in self._pool_of:
             self._pool_of[key], first = len(self.pools), len(self.sources)
             for tier in self._network.sources(part_id, resource, mode):
@@ -149,6 +155,8 @@ class Layout:
     def ship(self, vessel: SimVessel) -> ship.Ship:
         plumbing, motion = self.plumbing, vessel.cockpit.motion
         motion.charge_pool = plumbing.pool(vessel.root.id, CHARGE, FlowMode.STAGE_PRIORITY_FLOW)
+        stores = plumbing.stores.gather()
+        varies = np.isin(np.arange(len(vessel.parts)), stores["lump"][stores["density"] != 0.0])
         return ship.Ship(
             blocks=self.blocks(vessel),
             planet=vessel.world.system.planets[vessel.body_index],
@@ -156,8 +164,11 @@ class Layout:
             lumps=self.lumps.gather(),
             cubes=self.cubes.gather(),
             colliders=self.colliders.gather(),
+            varying=np.flatnonzero(varies).astype(np.int64),
+            steady=np.flatnonzero(~varies).astype(np.int64),
+            sums=ship.MassSums.rows(3),
             wings=self.wings.gather(),
-            stores=plumbing.stores.gather(),
+            stores=stores,
             sources=rows_of(ship.Source, plumbing.sources),
             pools=rows_of(ship.Pool, plumbing.pools),
             draws=rows_of(ship.Draw, plumbing.draws),

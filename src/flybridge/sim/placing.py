@@ -235,7 +235,7 @@ def _put(vessel: SimVessel, position: Vec3, velocity: Vec3, attitude: Quat, rate
 
 
 def _settle(vessel: SimVessel, up_body: Vec3, up_fixed: Vec3) -> bool:
-    """Fly the vessel alone on a clock of its own, with its actuators as they are, until it rests."""
+    """Let the vessel come to rest on a clock of its own. Gives whether it stays upright."""
     world, state, motion = vessel.world, vessel.cockpit.state, vessel.cockpit.motion
     step = Step.new(ut=world.ut, dt=TIME_STEP, again=True, delay=world.delay, settling=True)
     fleet, packed, motion.packed = world.fleet_of([vessel], step), motion.packed, False

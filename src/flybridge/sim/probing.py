@@ -38,11 +38,11 @@ def cast_ray(
 
 def supposed_wrenches(ship: Ship, planet: Planet, left_out: list[int], states: Floats) -> Floats:
     """The port's `aero_wrench`, in the air of `planet` and without the cubes of some parts."""
-    states = np.require(states, np.float64, "CW")
+    states = np.require(states, np.float64, ("C", "W"))
     if states.ndim != 2 or states.shape[1] != STATE_LENGTH:
         raise ArgumentError(f"Each state must have {STATE_LENGTH} values.")
     if planet is not ship.planet:
-        ship = Ship(**ship.__getstate__() | {"planet": planet})
+        ship = ship.about(planet)
     wrenches, exposed = np.zeros((len(states), 6)), ship.cubes["exposed"]
     before = exposed[left_out]
     exposed[left_out] = False

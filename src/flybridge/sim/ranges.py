@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from flybridge.core.geometry import ZERO, Vec3
 from flybridge.core.vec import norm, unit, unrotate
+from flybridge.host.port import GameScene
 from flybridge.sim.crashes import GROUND, SEA, note_impact
 from flybridge.sim.physics.motion import pin, turn_with_ground
 from flybridge.sim.space.air import pressure_at
@@ -22,8 +23,10 @@ DELETING_PRESSURE = 1000.0  # [Pa] the game removes what flies on rails through 
 def apply_ranges(world: World) -> None:
     active, on_rails = world.active, world.step.on_rails
     for vessel in world.vessels:
-        if active is None:
+        if world.scene is not GameScene.FLIGHT:
             loaded, packed = False, True
+        elif active is None:  # it has been destroyed, and the flight goes on around its wreck
+            loaded, packed = vessel.loaded, not vessel.loaded
         elif vessel is active:
             loaded, packed = True, False
         else:
@@ -71,6 +74,8 @@ def _pack(vessel: SimVessel, packed: bool) -> None:
         state.engine_force_body = state.engine_torque_body = state.wheel_torque_body = ZERO
         state.rcs_force_body = state.rcs_torque_body = ZERO
         motion.force_body = motion.torque_body = ZERO
+    elif not (motion.propped or motion.prelaunch):
+        vessel.wake()
     vessel.world.post("vessel.on_rails" if packed else "vessel.off_rails", vessel)
 
 

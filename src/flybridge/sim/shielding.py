@@ -38,10 +38,10 @@ def _inside(cover: SimPart, points: Floats) -> NDArray[np.bool_]:
     if fairing and not fairing.jettisoned and len(fairing.profile) > 1:
         heights, radii = zip(*fairing.profile, strict=True)
         wall = np.interp(points[:, 1], heights, radii, left=0.0, right=0.0)
-        return np.less(np.hypot(points[:, 0], points[:, 2]), wall)
+        return np.asarray(np.hypot(points[:, 0], points[:, 2]) < wall)
     if bay is None or not bay.closed:
         return np.zeros(len(points), bool)
     shares = np.abs(points - cover.solid.centre) / cover.solid.half
     if cover.solid.radii is not None:
         shares[:, 0] = np.hypot(shares[:, 0], shares[:, 2])
-    return np.less(shares.max(axis=1), WALL)
+    return np.asarray(shares.max(axis=1) < WALL)

@@ -35,7 +35,7 @@ from flybridge.sim.warp import Warp
 from flybridge.sim.world import World
 
 MAX_DELAY = 100  # [steps]
-UPKEEP_STEPS = 25  # between two rounds of what changes slowly: ranges, spheres, sunlight
+UPKEEP_STEPS = 50  # between two rounds of what changes slowly: ranges, spheres, sunlight
 SITE_RADIUS = 100.0  # [m] within which a launch clears the ground
 
 
@@ -145,7 +145,12 @@ class Simulator(Host):
     def restore(self, checkpoint: object) -> None:
         if not isinstance(checkpoint, snapshot.Checkpoint):
             raise ArgumentError("That is not a checkpoint of the simulator.")
-        self._adopt(snapshot.rebuilt(checkpoint))
+        world = snapshot.rebuilt(checkpoint)
+        for vessel in world.vessels:
+            if former := self.find(vessel.persistent_id):
+                newest = max(vessel.topology_generation, former.topology_generation)
+                vessel.topology_generation = newest + 1
+        self._adopt(world)
         self._enter(self.scene)
 
     def launch(

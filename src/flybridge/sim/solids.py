@@ -83,7 +83,7 @@ def own_gyration(part: Part, solid: Solid) -> Vec3:
 
 
 def _between_nodes(part: Part, box: Solid) -> Solid:
-    """A stack part ends at its nodes. They are trusted, as some cubes are left from older models."""
+    """A stack part ends at its nodes. Trust them: some cubes are left from older models."""
     heights = {
         name.rstrip("0123456789"): node.position[1]
         for name, node in part.nodes.items()

@@ -44,7 +44,7 @@ class Staging:
 
 
 def split(vessel: SimVessel, cuts: Sequence[Cut], kind: str) -> list[SimVessel]:
-    """Cut the joints and push the sides apart. Gives the new vessels; the root's side is the old."""
+    """Cut the joints and push the sides apart. Gives the vessels that leave the root."""
     if not cuts:
         return []
     world = vessel.world

@@ -25,6 +25,7 @@ from flybridge.core.vec import (
 from flybridge.host.port import HostVessel, PartInfo
 from flybridge.host.state import Situation
 from flybridge.ksp.bodies import Body, stock_body
+from flybridge.ksp.catalog import FlowMode
 from flybridge.ksp.fuel import FuelNetwork
 from flybridge.ksp.physics import VesselRanges, stock_physics
 from flybridge.ksp.staging import Stage, stage_table
@@ -32,13 +33,13 @@ from flybridge.ksp.topology import Tree, decouple_stages
 from flybridge.ksp.vectors import vec3
 from flybridge.ksp.vessel import Part
 from flybridge.sim.cockpit import Cockpit
-from flybridge.sim.layout import Layout
+from flybridge.sim.layout import Layout, PoolKey, pool_key
 from flybridge.sim.modules.command import Command
 from flybridge.sim.modules.deployable import SolarPanel
 from flybridge.sim.modules.docking import DockingPort
 from flybridge.sim.modules.engine import EngineModule, IntakeModule
 from flybridge.sim.modules.separation import Clamp
-from flybridge.sim.part import M, SimPart
+from flybridge.sim.part import M, SimPart, SimTank
 from flybridge.sim.physics.motion import pin
 from flybridge.sim.physics.ship import Ship
 from flybridge.sim.probing import cast_ray, supposed_wrenches
@@ -100,6 +101,8 @@ class SimVessel(HostVessel):
         self.extras: dict[str, Any] = {}  # for services, kept through checkpoints
         self._pushes = Pushes(self)
         self._by_kind: dict[type, list[Any]] = {}
+        self._tanks: dict[PoolKey, list[SimTank]] = {}
+        self._decouple_stages: dict[int, int] | None = None
 
     @property
     def root(self) -> SimPart:
@@ -141,7 +144,10 @@ class SimVessel(HostVessel):
 
     @property
     def decouple_stages(self) -> dict[int, int]:
-        return decouple_stages(self.specs())
+        """For each part's id, the stage that drops it, or -1."""
+        if self._decouple_stages is None:
+            self._decouple_stages = decouple_stages(self.specs())
+        return self._decouple_stages
 
     @property
     def ranges(self) -> VesselRanges:
@@ -164,6 +170,15 @@ class SimVessel(HostVessel):
         if kind not in self._by_kind:
             self._by_kind[kind] = [m for part in self.parts for m in part.modules_of(kind)]
         return self._by_kind[kind]
+
+    def tanks_for(self, part: SimPart, resource: str, mode: FlowMode) -> list[SimTank]:
+        """Those that `part` draws on, empty and locked ones included."""
+        key = pool_key(self.fuel, part.id, resource, mode)
+        if key not in self._tanks:
+            tiers = self.fuel.sources(part.id, resource, mode)
+            tanks = (t for tier in tiers for source in tier for t in self.world.parts[source].tanks)
+            self._tanks[key] = [tank for tank in tanks if tank.resource.name == resource]
+        return self._tanks[key]
 
     def specs(self) -> list[Part]:
         return [part.live_spec() for part in self.parts]
@@ -272,13 +287,14 @@ class SimVessel(HostVessel):
 
     def set_body(self, body: int) -> None:
         self.body_index = body
-        self.ship = Ship(**self.ship.__getstate__() | {"planet": self.world.system.planets[body]})
+        self.ship = self.ship.about(self.world.system.planets[body])
         self.world.fleet = None
 
     def rebuild(self) -> None:
         """Make the rows anew, after its parts, their links or its control part have changed."""
         specs = [part.spec for part in self.parts]
         self.tree, self.fuel, self._by_kind = Tree(specs), FuelNetwork(specs), {}
+        self._decouple_stages, self._tanks = None, {}
         for index, part in enumerate(self.parts):
             part.vessel, part.index, parent = self, index, part.parent
             part.carrier = parent.carrier if parent and part.spec.definition.physicsless else part
@@ -304,17 +320,16 @@ class SimVessel(HostVessel):
             part.expose()
         dry[0] = max(dry[0], LEAST_MASS)
         self.ship.lumps["dry_mass"][:] = dry.clip(0.0)
-        self.cockpit.motion.mass_changed = True
         self.enclose()
 
     def enclose(self) -> None:
-        """Find a sphere around its parts, and its feet at full reach."""
+        """Take note that parts have moved: find a sphere around them, and have them weighed."""
         colliders, legs, motion = self.ship.colliders, self.blocks.legs, self.cockpit.motion
         feet = legs["origin_body"] + legs["down_body"] * legs["travel"][:, None]
         centres = np.concatenate([colliders["centre_body"], feet])
         reaches = np.concatenate([colliders["reach"], legs["radius"]])
         centre = 0.5 * (centres.min(axis=0) + centres.max(axis=0))
-        motion.centre_body = vec3(centre)
+        motion.centre_body, motion.mass_changed, motion.shape_changed = vec3(centre), True, True
         motion.radius = float((np.linalg.norm(centres - centre, axis=1) + reaches).max())
 
     def take_stock(self) -> None:
@@ -333,6 +348,7 @@ class SimVessel(HostVessel):
         if motion.held or (motion.pinned and motion.packed):
             pin(self.ship)
             motion.landed |= motion.held
+            motion.touching = True
         else:
             motion.pinned = motion.propped = False
 

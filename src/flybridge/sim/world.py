@@ -14,7 +14,7 @@ from flybridge.ksp.bodies import stock_body
 from flybridge.ksp.catalog import Resource
 from flybridge.ksp.physics import TIME_STEP
 from flybridge.sim import splitting
-from flybridge.sim.crashes import Impact, note_breakage, note_splashes
+from flybridge.sim.crashes import Impact, Wreckage
 from flybridge.sim.dispersion import Dispersion
 from flybridge.sim.ids import Ids
 from flybridge.sim.modules.base import Cut, SimModule
@@ -63,6 +63,7 @@ class World:
         self.countdown = 0  # steps to the next round of slow upkeep
         self.opening = False  # a step is being opened, so its `actuate` is still to come
         self.crowded = False  # two vessels are within reach of each other
+        self.wreckage = Wreckage(self)
         self.impacts: list[Impact] = []
         self.warnings: list[str] = []
         self.events: list[Event] = []
@@ -101,6 +102,7 @@ class World:
         self.measure()
         if self.fleet is not None and not self.opening:
             self.step.again = True
+            self.wreckage.blows.clear()
             self.touch(self.fleet, actuate(self.fleet))
             sense(self.fleet)
             self.step.again = False
@@ -110,13 +112,13 @@ class World:
         """The rest of `actuate`, for the vessels that are near something."""
         self.crowded = bool(near & NEAR_VESSEL)
         if near & NEAR_WATER and float_vessels(fleet):
-            note_splashes(self)
+            self.wreckage.add_splashes()
         if self.crowded:
             touch_vessels(fleet)
         if near:
             touch_ground(fleet)
             if solve(fleet):
-                note_breakage(self, fleet)
+                self.wreckage.add_contacts(fleet)
 
     def announce_situations(self) -> None:
         for vessel in self.vessels:

@@ -64,7 +64,7 @@ class Deployable(SimModule):
 
 
 class Door(Deployable):
-    """The game's generic animation. Some run from open to closed, so `extension` is not its time."""
+    """The game's generic animation. Some run backward, so `extension` is not always its time."""
 
     def __init__(self, part: SimPart, spec: Module) -> None:
         super().__init__(part, spec)

@@ -22,7 +22,7 @@ from flybridge.sim.tables import Slot
 
 if TYPE_CHECKING:
     from flybridge.sim.layout import Layout
-    from flybridge.sim.part import SimPart
+    from flybridge.sim.part import SimPart, SimTank
 
 INTAKE_AIR = "IntakeAir"
 FLAMEOUT_FLOW = 0.07  # of a jet's rated flow, unless its part says otherwise
@@ -35,19 +35,18 @@ class Consumer(SimModule):
 
     def available(self, propellant: Propellant) -> tuple[float, float]:
         """The amount and the capacity [units] of the open tanks that it can draw on."""
-        vessel, name = self.part.vessel, propellant.resource.name
-        tanks = [
-            tank
-            for tier in vessel.fuel.sources(self.part.id, name, propellant.flow_mode)
-            for source in tier
-            for tank in vessel.world.parts[source].tanks
-            if tank.resource.name == name and tank.enabled
-        ]
+        tanks = [tank for tank in self._tanks(propellant) if tank.enabled]
         return sum(tank.amount for tank in tanks), sum(tank.capacity for tank in tanks)
 
     @property
     def has_fuel(self) -> bool:
-        return all(self.available(propellant)[0] > EMPTY for propellant in self.propellants)
+        return all(
+            any(tank.amount > EMPTY and tank.enabled for tank in self._tanks(propellant))
+            for propellant in self.propellants
+        )
+
+    def _tanks(self, propellant: Propellant) -> list[SimTank]:
+        return self.part.vessel.tanks_for(self.part, propellant.resource.name, propellant.flow_mode)
 
 
 class EngineModule(Consumer):

@@ -127,6 +127,8 @@ class Hinge(SimModule):
             name = next((n for n, there in part.spec.attached.items() if there == other.id), None)
             if name is not None:
                 return name in nodes
+            if other.id == part.spec.surface_host:
+                return "srfAttach" in nodes
             return dot(sub(other.position_body, part.position_body), outward) > 0.0
 
         # If the parent is on the moving half, it is the hinge's base that swings, the other way.
@@ -169,7 +171,6 @@ class Hinge(SimModule):
         self.angle += angle
         vessel.enclose()
         vessel.wake()
-        motion.mass_changed = True
         if not motion.pinned:
             # Nothing outside pushes, so the rest of the vessel recoils.
             state.com_body = add_scaled(state.com_body, shift, 1.0 / state.mass)

@@ -1,4 +1,4 @@
-"""Landing legs and ground wheels. One class flies the several modules that the game has for each."""
+"""Landing legs and ground wheels. One class flies the game's several modules for each."""
 
 from __future__ import annotations
 

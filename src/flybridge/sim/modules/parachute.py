@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
@@ -121,8 +122,8 @@ def shock_temperature(airspeed: float, mach: float) -> float:
     """[K]"""
     constants = stock_physics().constants
     slow = airspeed * constants["newtonianTemperatureFactor"]
-    fast: float = airspeed ** constants["machTemperatureVelocityExponent"]
+    fast = math.pow(airspeed, constants["machTemperatureVelocityExponent"])
     start, end = (constants[f"newtonianMachTempLerp{edge}Mach"] for edge in ("Start", "End"))
-    share: float = min(max((mach - start) / (end - start), 0.0), 1.0)
-    share **= constants["newtonianMachTempLerpExponent"]
+    share = min(max((mach - start) / (end - start), 0.0), 1.0)
+    share = math.pow(share, constants["newtonianMachTempLerpExponent"])
     return slow + share * (fast * constants["machTemperatureScalar"] - slow)

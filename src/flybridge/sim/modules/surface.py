@@ -103,7 +103,9 @@ class SurfaceModule(LiftingModule):
             spec.number("actuatorSpeed", 25.0),
         )
         row.speed = speed if row.exponential else math.radians(speed)
-        row.enabled_axes = _axes([not spec.flag(f"ignore{name}", False) for name in AXIS_NAMES])
+        row.enabled_axes = _axes(
+            [not spec.flag(f"ignore{name}", row.airbrake) for name in AXIS_NAMES]
+        )
         row.deployed, self._inverted = spec.flag("deploy", False), spec.flag("deployInvert", False)
         if row.airbrake:
             self._part_from_surface = PART_FROM_AIRBRAKE

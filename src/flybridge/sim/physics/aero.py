@@ -28,7 +28,6 @@ from flybridge.host.blocks import Blocks
 from flybridge.host.effectors import Surface
 from flybridge.ksp.physics import ATMOSPHERE, stock_physics
 from flybridge.sim.physics.curves import (
-    BODY_LIFT,
     BODY_LIFT_MACH,
     MULTIPLIER,
     POWER,
@@ -36,9 +35,11 @@ from flybridge.sim.physics.curves import (
     SURFACE,
     TAIL,
     TIP,
+    cubic_pieces,
     curve_at,
 )
 from flybridge.sim.physics.ship import Cube, Ship
+from flybridge.sim.physics.turns import sinc_cos
 from flybridge.sim.space.air import air_around
 from flybridge.sim.space.planet import ground_velocity
 
@@ -55,6 +56,8 @@ FASTEST_DAMPING = 5.0  # [1/s] more would overshoot in a step of physics warp
 POWER_STEP = 1.0 / 32.0
 # The game compares rotations with a threshold, so a surface turned by less acts as if it were not.
 LEAST_DEFLECTION = math.radians(0.16)
+# It is read three times for each part, which is worth the faster form.
+BODY_LIFT = cubic_pieces(stock_physics().lift_curves["BodyLift"].lift)
 CANOPY_MOTION = (0.0, -1.0, 0.0)
 
 
@@ -76,23 +79,33 @@ def _raise_cubes(ship: Ship, power: float) -> float:
 
 
 @compiled
-def _drag_area(cube: Cube, motion_part: Vec3, weights: Vec3, excess_power: float) -> float:
-    tip, surface, tail = weights
-    area = 0.0
-    for axis in range(3):
-        plus, minus = cube.log_plus[axis] * excess_power, cube.log_minus[axis] * excess_power
-        plus = cube.powered_plus[axis] * (1.0 + plus * (1.0 + 0.5 * plus))
-        minus = cube.powered_minus[axis] * (1.0 + minus * (1.0 + 0.5 * minus))
-        cosine = abs(motion_part[axis])
-        ends = tip * plus + tail * minus if motion_part[axis] > 0.0 else tip * minus + tail * plus
-        area += surface * (1.0 - cosine) * (plus + minus) + cosine * ends
-    return area
+def _expanded(powered: Vec3, logs: Vec3, excess_power: float) -> Vec3:
+    x = scale(logs, excess_power)
+    return add(powered, times(powered, add_scaled(x, times(x, x), 0.5)))
 
 
 @compiled
-def _face_lift(blocks: Blocks, cosine: float, plus: float, minus: float) -> float:
-    area = plus if cosine > 0.0 else minus
-    return 0.0 if area == 0.0 else -cosine * area * curve_at(blocks, BODY_LIFT, abs(cosine))
+def _drag_area(cube: Cube, motion_part: Vec3, weights: Vec3, excess_power: float) -> float:
+    tip, surface, tail = weights
+    plus = _expanded(cube.powered_plus, cube.log_plus, excess_power)
+    minus = _expanded(cube.powered_minus, cube.log_minus, excess_power)
+    # A face's weight goes from `surface` to `tip` or `tail`. Summed over a pair, that is one term
+    # in the size of the cosine and one in its sign, with no branch.
+    both, (x, y, z) = add(plus, minus), motion_part
+    area = surface * (both[0] + both[1] + both[2])
+    area += (0.5 * (tip + tail) - surface) * dot(both, (abs(x), abs(y), abs(z)))
+    return area + 0.5 * (tip - tail) * dot(sub(plus, minus), motion_part)
+
+
+@compiled
+def _face_lift(cosine: float, plus: float, minus: float) -> float:
+    incidence, piece = abs(cosine), 0
+    for later in range(1, len(BODY_LIFT)):
+        piece += incidence >= BODY_LIFT[later, 0]
+    x = incidence - BODY_LIFT[piece, 0]
+    bend = BODY_LIFT[piece, 3] + x * BODY_LIFT[piece, 4]
+    lift: float = BODY_LIFT[piece, 1] + x * (BODY_LIFT[piece, 2] + x * bend)
+    return -cosine * lift * (plus if cosine > 0.0 else minus)
 
 
 @compiled
@@ -117,9 +130,9 @@ def _cube_wrench(ship: Ship, flow: Flow, keep: bool) -> Wrench:
         area = _drag_area(cube, (x, y, z), weights, excess_power)
         drag = scale(through_air, -drag_factor * speed * area)
         lift_part = (
-            _face_lift(blocks, x, cube.lift_plus[0], cube.lift_minus[0]),
-            _face_lift(blocks, y, cube.lift_plus[1], cube.lift_minus[1]),
-            _face_lift(blocks, z, cube.lift_plus[2], cube.lift_minus[2]),
+            _face_lift(x, cube.lift_plus[0], cube.lift_minus[0]),
+            _face_lift(y, cube.lift_plus[1], cube.lift_minus[1]),
+            _face_lift(z, cube.lift_plus[2], cube.lift_minus[2]),
         )
         lift = across(apply(transpose(cube.axes_body), lift_part), direction)
         lift = scale(lift, lift_factor * speed * speed)
@@ -142,8 +155,8 @@ def plate(blocks: Blocks, surface: Surface, direction: Vec3) -> tuple[Vec3, floa
         normal = surface.normal_body
         if moving and abs(surface.deflection) >= LEAST_DEFLECTION:
             sideways = cross(rotate(surface.body_from_surface, X_AXIS), normal)
-            normal = scale(normal, math.cos(surface.deflection))
-            normal = add_scaled(normal, sideways, math.sin(surface.deflection))
+            sinc, cosine = sinc_cos(surface.deflection**2)
+            normal = add_scaled(scale(normal, cosine), sideways, sinc * surface.deflection)
         cosine = dot(direction, normal)
         incidence = max(cosine, 0.0) if surface.one_sided and not moving else abs(cosine)
         push = share * curve_at(blocks, surface.curves, incidence)

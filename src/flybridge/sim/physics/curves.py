@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 
 from flybridge.core.curves import hermite
@@ -11,7 +13,7 @@ from flybridge.host.blocks import Blocks
 from flybridge.ksp.curves import Curve
 from flybridge.ksp.physics import stock_physics
 
-TIP, SURFACE, TAIL, MULTIPLIER, POWER, REYNOLDS, BODY_LIFT, BODY_LIFT_MACH = range(8)
+TIP, SURFACE, TAIL, MULTIPLIER, POWER, REYNOLDS, BODY_LIFT_MACH = range(7)
 _DRAG_CURVES = ("TIP", "SURFACE", "TAIL", "MULTIPLIER", "CD_POWER", "PSEUDOREYNOLDS")
 
 
@@ -21,6 +23,19 @@ def curve_at(blocks: Blocks, curve: int, x: float) -> float:
     return hermite(blocks.curve_keys, starts[curve], starts[curve + 1], x)
 
 
+def cubic_pieces(curve: Curve) -> Floats:
+    """A row for each segment: where it starts, then its polynomial in the distance from there."""
+    pieces = []
+    for (x0, y0, _, out), (x1, y1, into, _) in pairwise(curve.keys):
+        width = x1 - x0
+        slope = (y1 - y0) / width
+        square, cube = 3.0 * slope - 2.0 * out - into, out + into - 2.0 * slope
+        pieces.append((x0, y0, out, square / width, cube / width**2))
+    table = np.array([*pieces, (*curve.keys[-1][:2], 0.0, 0.0, 0.0)])
+    table.flags.writeable = False
+    return table
+
+
 class CurveTable:
     def __init__(self) -> None:
         self._curves: list[Curve] = []
@@ -28,7 +43,7 @@ class CurveTable:
         physics = stock_physics()
         body = physics.lift_curves["BodyLift"]
         drag = (physics.drag_curves[f"DRAG_{name}"] for name in _DRAG_CURVES)
-        self.add(*drag, body.lift, body.lift_mach)
+        self.add(*drag, body.lift_mach)
 
     def add(self, *curves: Curve) -> int:
         """The number of the first of `curves`, which follow each other in the table."""

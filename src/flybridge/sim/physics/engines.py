@@ -10,7 +10,6 @@ from flybridge.core.vec import (
     compose,
     cross,
     dot,
-    quat_about,
     rotate,
     scale,
     sub,
@@ -24,6 +23,7 @@ from flybridge.sim.physics.delay import bounded, order_at
 from flybridge.sim.physics.feed import burn
 from flybridge.sim.physics.fleet import Fleet, Step
 from flybridge.sim.physics.ship import EngineWork, Ship
+from flybridge.sim.physics.turns import small_turn
 
 REFERENCE_DENSITY = 1.225  # [kg/m³] at which a jet's density curve reads 1
 ROLL_OFFSET = 0.1  # [m] a nozzle nearer the axis than this gives no roll
@@ -172,14 +172,16 @@ def sum_thrust(fleet: Fleet, ship: Ship) -> None:
         if nozzle.pivot >= 0:
             pivot = blocks.pivots[nozzle.pivot]
             turn = compose(
-                quat_about(pivot.axis_x_body, pivot.angle_x),
-                quat_about(pivot.axis_y_body, pivot.angle_y),
+                small_turn(pivot.axis_x_body, pivot.angle_x),
+                small_turn(pivot.axis_y_body, pivot.angle_y),
             )
             arm = rotate(turn, sub(nozzle.rest_position_body, pivot.position_body))
             nozzle.position_body = add(pivot.position_body, arm)
             nozzle.exhaust_body = rotate(turn, nozzle.rest_exhaust_body)
         thrust = blocks.engines[nozzle.engine].thrust * nozzle.share
-        push = rotate(fleet.scatter.misalignment, scale(nozzle.exhaust_body, -thrust))
+        push = scale(nozzle.exhaust_body, -thrust)
+        if fleet.scatter.misalignment[3] != 1.0:
+            push = rotate(fleet.scatter.misalignment, push)
         force = add(force, push)
         torque = add(torque, cross(sub(nozzle.position_body, state.com_body), push))
     state.engine_force_body, state.engine_torque_body = force, torque

@@ -92,6 +92,8 @@ class Contact(Record):
     directions: Mat3  # the normal and two tangents
     masses: Vec3  # [kg] felt along each
     impulses: Vec3  # [N s] along each
+    change: Vec3  # [N s] of those in the last sweep
+    heading: Vec3  # [N s] the conjugate direction
 
 
 class Fleet(Bundle):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from flybridge.core.geometry import ZERO, Mat3, Vec3
+from flybridge.core.geometry import Mat3, Vec3
 from flybridge.core.jit import compiled
+from flybridge.core.records import Ints
 from flybridge.core.vec import add, add_scaled, cross, invert, norm, rotate, scale, sub, times
-from flybridge.sim.physics.ship import Ship
+from flybridge.sim.physics.ship import MassSums, Ship
 
 # The game never scales a part's own inertia to less than this: a nose cone turns like a tonne.
 LEAST_TURNING_MASS = 1000.0  # [kg]
@@ -33,8 +34,8 @@ def point_inertia(position: Vec3) -> Mat3:
 
 @compiled
 def _fill_lumps(ship: Ship) -> None:
-    for lump in ship.lumps:
-        lump.mass = lump.dry_mass
+    for part in ship.varying:
+        ship.lumps[part].mass = ship.lumps[part].dry_mass
     propellant = 0.0
     for store in ship.stores:
         mass = store.amount * store.density
@@ -58,12 +59,11 @@ def _move_com(ship: Ship, com: Vec3) -> None:
 
 
 @compiled
-def weigh(ship: Ship) -> None:
-    _fill_lumps(ship)
-    mass = 0.0
-    moment = origin_moment = origin_squares = ZERO
-    own = spread = drag = (ZERO, ZERO, ZERO)
-    for lump in ship.lumps:
+def _add_up(ship: Ship, parts: Ints, start: MassSums, total: MassSums) -> None:
+    mass, moment, spread, own, drag = start.mass, start.moment, start.spread, start.own, start.drag
+    origin_moment, origin_squares = start.origin_moment, start.origin_squares
+    for part in parts:
+        lump = ship.lumps[part]
         turning = max(lump.mass, LEAST_TURNING_MASS)
         mass += lump.mass
         moment = add_scaled(moment, lump.com_body, lump.mass)
@@ -73,14 +73,27 @@ def weigh(ship: Ship) -> None:
         weighted = scale(lump.origin_body, lump.mass)
         origin_moment = add(origin_moment, weighted)
         origin_squares = add(origin_squares, times(weighted, lump.origin_body))
-    com = scale(moment, 1.0 / mass)
-    _move_com(ship, com)
+    total.mass, total.moment, total.spread, total.own, total.drag = mass, moment, spread, own, drag
+    total.origin_moment, total.origin_squares = origin_moment, origin_squares
 
+
+@compiled
+def weigh(ship: Ship) -> None:
     state, motion = ship.blocks.state, ship.motion
-    state.mass = mass
-    state.inertia_body = _plus(_plus(own, spread, 1.0), point_inertia(com), -mass)
-    x, y, z = add(origin_squares, times(com, add_scaled(moment, origin_moment, -2.0)))
+    nothing, steady, total = ship.sums[0], ship.sums[1], ship.sums[2]
+    if motion.shape_changed:
+        for lump in ship.lumps:
+            lump.mass = lump.dry_mass
+        _add_up(ship, ship.steady, nothing, steady)
+    _fill_lumps(ship)
+    _add_up(ship, ship.varying, steady, total)
+    com, own = scale(total.moment, 1.0 / total.mass), total.own
+    _move_com(ship, com)
+    state.mass = total.mass
+    state.inertia_body = _plus(_plus(own, total.spread, 1.0), point_inertia(com), -total.mass)
+    about_com = times(com, add_scaled(total.moment, total.origin_moment, -2.0))
+    x, y, z = add(total.origin_squares, about_com)
     state.published_inertia_body = (own[0][0] + y + z, own[1][1] + x + z, own[2][2] + x + y)
     motion.inverse_inertia_body = invert(state.inertia_body)
-    motion.angular_drag_body = drag
-    motion.mass_changed = False
+    motion.angular_drag_body = total.drag
+    motion.mass_changed = motion.shape_changed = False

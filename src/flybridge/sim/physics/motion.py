@@ -18,7 +18,6 @@ from flybridge.core.vec import (
     cross,
     inverse,
     norm,
-    quat_from_turn,
     rotate,
     scale,
     sub,
@@ -29,6 +28,7 @@ from flybridge.host.state import State
 from flybridge.ksp.physics import stock_physics
 from flybridge.sim.physics.fleet import Fleet, ship_at
 from flybridge.sim.physics.ship import Ship
+from flybridge.sim.physics.turns import small_turn
 from flybridge.sim.space.planet import ground_velocity, world_from_fixed
 
 FASTEST_SPIN = stock_physics().constants["maxAngularVelocity"]  # [rad/s]
@@ -97,7 +97,7 @@ def _comes_to_rest(ship: Ship, dt: float) -> bool:
 def _move_over_ground(ship: Ship, push: Vec3, dt: float) -> None:
     state = ship.blocks.state
     velocity = add_scaled(state.surface_velocity_world, add(push, fall_world(state)), dt)
-    turn = quat_from_turn(scale(state.planet_rate_world, dt))
+    turn = small_turn(state.planet_rate_world, dt)
     position = rotate(turn, add_scaled(state.position_world, velocity, dt))
     state.position_world = position
     state.velocity_world = add(rotate(turn, velocity), ground_velocity(ship.planet, position))
@@ -122,11 +122,11 @@ def _turn(ship: Ship, dt: float) -> None:
     if norm(rate) > FASTEST_SPIN:
         momentum = scale(momentum, FASTEST_SPIN / norm(rate))
         rate = apply(motion.inverse_inertia_body, momentum)
-    turn = quat_from_turn(scale(rate, dt))
+    turn = small_turn(rate, dt)
     # Toward the rate that is the mean of those before and after its own turn.
     for _ in range(2 if norm(rate) * dt < 0.01 else 5):
-        mean = scale(add(momentum, unrotate(turn, momentum)), 0.5 * dt)
-        turn = quat_from_turn(apply(motion.inverse_inertia_body, mean))
+        both = add(momentum, unrotate(turn, momentum))
+        turn = small_turn(apply(motion.inverse_inertia_body, both), 0.5 * dt)
     state.world_from_body = unit_quat(compose(state.world_from_body, turn))
     state.rate_body = apply(motion.inverse_inertia_body, unrotate(turn, momentum))
 

@@ -44,6 +44,7 @@ class Motion(Record):
     solar_charge: float  # [units/s]
 
     mass_changed: bool
+    shape_changed: bool  # more than the tanks' contents
     inverse_inertia_body: Mat3
     angular_drag_body: Mat3  # [kg m²] the parts' own inertias, times their angular drag
     centre_body: Vec3  # [m] of a sphere around all parts
@@ -66,6 +67,18 @@ class Lump(Record):
     angular_drag: float
     dry_mass: float  # [kg]
     mass: float  # [kg]
+
+
+class MassSums(Record):
+    """Over some parts, about the body frame's origin."""
+
+    mass: float  # [kg]
+    moment: Vec3  # [kg m]
+    spread: Mat3  # [kg m²] of their masses, each as a point
+    own: Mat3  # [kg m²]
+    drag: Mat3  # [kg m²] that, times each part's angular drag
+    origin_moment: Vec3  # [kg m] with each mass at its part's origin
+    origin_squares: Vec3  # [kg m²]
 
 
 class Cube(Record):
@@ -208,6 +221,9 @@ class Ship(Bundle):
     lumps: Rows[Lump]  # these three have a row for each part
     cubes: Rows[Cube]
     colliders: Rows[Collider]
+    varying: Ints  # the parts that carry a resource with mass
+    steady: Ints  # the others
+    sums: Rows[MassSums]  # over no part, over those others, and over all
     wings: Rows[Surface]  # lifting surfaces that do not move
 
     stores: Rows[Store]
@@ -225,3 +241,9 @@ class Ship(Bundle):
     engine_orders: Rows[Order]  # for each row of commands, a ring of the extra delay, plus 1
     pivot_orders: Rows[Order]
     surface_orders: Rows[Order]
+
+    def about(self, planet: Planet) -> Ship:
+        """The same rows, with another main body."""
+        members = self.__getstate__()
+        members["planet"] = planet
+        return Ship(**members)

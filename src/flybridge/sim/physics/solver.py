@@ -12,6 +12,7 @@ import math
 
 from flybridge.core.geometry import X_AXIS, Y_AXIS, Z_AXIS, ZERO, Vec3
 from flybridge.core.jit import compiled, kernel
+from flybridge.core.records import Rows
 from flybridge.core.vec import (
     add,
     add_scaled,
@@ -30,8 +31,8 @@ from flybridge.sim.physics.fleet import Contact, Fleet, Mover, ship_at
 from flybridge.sim.physics.motion import fall_world, ground_rate_body
 from flybridge.sim.physics.ship import Ship
 
-MAX_ITERATIONS = 40
-SETTLED = 1e-5  # [m/s] the largest correction of an iteration that ends the search
+MAX_SWEEPS = 60
+SETTLED = 1e-6  # [m/s] of correction in a sweep, which ends the search
 SLOP = 0.002  # [m] of overlap that is let be, and of gap that counts as a touch
 ESCAPE_SHARE = 0.2  # of a deeper overlap, undone in each step
 
@@ -139,14 +140,14 @@ def _recall(fleet: Fleet, contact: Contact, start: int) -> int:
 
 
 @compiled
-def _relax(fleet: Fleet, contact: Contact) -> float:
-    """Meet one contact's conditions. Gives the size [m/s] of the correction."""
+def _relax(fleet: Fleet, contact: Contact) -> None:
+    """Meet one contact's conditions."""
     pressed, along, sideways = contact.impulses
     masses = contact.masses
     lack = contact.target - _parting(fleet, contact)[0] - contact.softness * pressed
     new = max(0.0, pressed + lack * masses[0])
     if new == 0.0 and contact.impulses == ZERO:
-        return 0.0
+        return
     _set_impulses(fleet, contact, (new, along, sideways))
 
     _, slip_along, slip_sideways = _parting(fleet, contact)
@@ -159,8 +160,31 @@ def _relax(fleet: Fleet, contact: Contact) -> float:
     if size > limit:
         new_along, new_sideways = new_along * limit / size, new_sideways * limit / size
     _set_impulses(fleet, contact, (new, new_along, new_sideways))
-    sliding = abs(new_along - along) + abs(new_sideways - sideways)
-    return abs(new - pressed) / masses[0] + sliding / mass
+
+
+@compiled
+def _iterate(fleet: Fleet, contacts: Rows[Contact]) -> None:
+    """Sweeps, sped up by conjugate gradients (Silcowitz-Hansen, Niebe and Erleben, 2010).
+
+    A tall vessel on a narrow base would take plain sweeps by the thousand.
+    """
+    before = 0.0
+    for sweep in range(MAX_SWEEPS):
+        size = 0.0
+        for contact in contacts:
+            start = contact.impulses
+            _relax(fleet, contact)
+            contact.change = sub(contact.impulses, start)
+            size += dot(contact.change, contact.change) / contact.masses[0] ** 2
+        if size < SETTLED**2 or sweep == MAX_SWEEPS - 1:
+            return
+        carried = size / before if size < before else 0.0
+        before = size
+        for contact in contacts:
+            onward = scale(contact.heading, carried)
+            contact.heading = add(onward, contact.change)
+            if onward != ZERO:
+                _set_impulses(fleet, contact, add(contact.impulses, onward))
 
 
 @compiled
@@ -230,12 +254,7 @@ def solve(fleet: Fleet) -> bool:
         broken |= contact.first_breaks or contact.second_breaks
     for contact in contacts:
         place = _recall(fleet, contact, place)
-    for _ in range(MAX_ITERATIONS):
-        largest = 0.0
-        for contact in contacts:
-            largest = max(largest, _relax(fleet, contact))
-        if largest < SETTLED:
-            break
+    _iterate(fleet, contacts)
 
     step.remembered_count = 0
     for contact in contacts:

@@ -71,16 +71,17 @@ def _past_dead_zone(inputs: Vec3, dead_zone: float) -> Vec3:
 def open_nozzles(ship: Ship, rcs: Rcs, translation: Vec3) -> float:
     """Set each nozzle's level for `rcs.fired_axes` and `translation`, and give their sum."""
     blocks = ship.blocks
-    axis, total = unit(rcs.fired_axes), 0.0
+    size, total = norm(rcs.fired_axes), 0.0
+    axis = scale(rcs.fired_axes, 1.0 / size) if size > 0.0 else ZERO
     exhaust_wanted = (-translation[0], -translation[1], translation[2])
     for index in range(rcs.first_nozzle, rcs.first_nozzle + rcs.nozzle_count):
         nozzle = blocks.rcs_nozzles[index]
         lever = sub(nozzle.position_body, blocks.state.com_body)
-        radial = across(lever, axis)
-        distance = norm(radial)
+        around = cross(axis, lever)
         level = max(0.0, dot(nozzle.exhaust_body, exhaust_wanted))
-        if distance >= ON_AXIS:
-            level += max(0.0, dot(nozzle.exhaust_body, cross(rcs.fired_axes, radial)) / distance)
+        turning = dot(nozzle.exhaust_body, around)
+        if turning > 0.0 and norm(around) >= ON_AXIS:
+            level += size * turning / norm(around)
         if level > 1.0 or (rcs.full_thrust and level >= rcs.full_thrust_min):
             level = 1.0
         if level <= rcs.dead_zone:

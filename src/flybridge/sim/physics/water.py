@@ -38,6 +38,7 @@ def _float(fleet: Fleet, ship: Ship) -> bool:
     up = unrotate(state.world_from_body, unit(state.position_world))
     velocity = unrotate(state.world_from_body, state.surface_velocity_world)
     rate = ground_rate_body(state)
+    limit = math.inf if fleet.cheats.no_crash_damage else SPLASH_TOLERANCE
     displaced, moment, broken = 0.0, ZERO, False
     for collider in ship.colliders:
         lever = sub(collider.centre_body, state.com_body)
@@ -48,10 +49,11 @@ def _float(fleet: Fleet, ship: Ship) -> bool:
         half += abs(y) * collider.half[1]
         share = clamp(0.5 - 0.5 * (state.altitude + dot(up, lever)) / half, 0.0, 1.0)
         sinking = -dot(add(velocity, cross(rate, lever)), up)
-        if share > 0.0 and collider.solid and not fleet.cheats.no_crash_damage:  # noqa: SIM102
-            if not collider.wet and sinking > SPLASH_TOLERANCE * collider.tolerance:
-                collider.splash_speed, broken = sinking, True
-        collider.wet = share > 0.0
+        entering = share > 0.0 and collider.solid and not collider.wet
+        if entering and sinking > limit * collider.tolerance:
+            collider.splash_speed, broken = sinking, True
+        # A part that breaks stays dry, so that the blow is found again if the step is redone.
+        collider.wet = share > 0.0 and collider.splash_speed == 0.0
         mass = share * collider.buoyant_volume * BUOYANCY * ship.planet.figures.ocean_density
         displaced += mass
         moment = add_scaled(moment, lever, mass)
