@@ -47,18 +47,17 @@ class Score:
     activity: float  # Σ|Δu|
     propellant: float  # [kg] of the RCS
     bound: float  # [s] T*, or NaN where the manoeuvre has none
-    trace: Floats | None = None  # time, error and pitch or yaw command, if it was kept
+    trace: Floats | None = None  # time and error, if it was kept
 
 
 class _Progress(Record):
     steps: int
-    axis_world: Vec3  # of the turn
 
 
 class _Log(Bundle):
     goal: Goal
     progress: _Progress
-    rows: Floats  # error, error along the turn, pitch, roll, yaw
+    rows: Floats  # error; the nose's error as a vector in the world frame; pitch, roll, yaw
 
 
 @kernel
@@ -67,8 +66,8 @@ def _note(blocks: Blocks, log: _Log) -> float:
     x, roll, z = attitude_error(attitude, log.goal.world_from_target)
     row = log.rows[log.progress.steps]
     row[0] = max(math.hypot(x, z), abs(roll) * log.goal.holds_roll)
-    row[1] = vec.dot(vec.rotate(attitude, (x, 0.0, z)), log.progress.axis_world)
-    row[2], row[3], row[4] = blocks.controls.axes
+    row[1], row[2], row[3] = vec.rotate(attitude, (x, 0.0, z))
+    row[4], row[5], row[6] = blocks.controls.axes
     log.progress.steps += 1
     return float(row[0])
 
@@ -159,9 +158,8 @@ class Flight:
         longest = max(manoeuvre.least_time, moving + 20.0 + 2.0 * usual)
         if self._cell.subject.falling:
             longest = min(longest, LONGEST_FALL)
-        axis_world = vec.rotate(self._start, manoeuvre.axis)
-        rows = np.zeros((round(longest / dt), 5))
-        log = _Log(goal=self._goal, progress=_Progress.new(axis_world=axis_world), rows=rows)
+        rows = np.zeros((round(longest / dt), 7))
+        log = _Log(goal=self._goal, progress=_Progress.new(), rows=rows)
         self._begin()
         mass, calm_from = self._vessel.blocks.state.mass, max(moving, manoeuvre.least_time - DWELL)
         for count in range(len(rows)):
@@ -253,27 +251,33 @@ def _impose(runtime: Runtime, vessel: SimVessel, condition: Condition) -> None:
 
 
 def _score(rows: Floats, dt: float, propellant: float, bound: float, keep_trace: bool) -> Score:
-    errors, along, commands = np.degrees(rows[:, 0]), np.degrees(rows[:, 1]), rows[:, 2:]
+    errors, commands = np.degrees(rows[:, 0]), rows[:, 4:]
 
     def settling(band: float) -> float:
         outside = np.flatnonzero(~(errors <= band))
         time = dt * (outside[-1] + 1) if len(outside) else 0.0
         return time if time <= dt * len(rows) - DWELL / 2 else math.inf
 
-    near = errors < 90.0
-    lead = commands[:, 0 if np.ptp(commands[:, 0]) >= np.ptp(commands[:, 2]) else 2]
     return Score(
         settling=settling(math.degrees(BAND)),
         settling_1=settling(1.0),
-        overshoot=max(0.0, -along[near].min()) if near.any() else 0.0,
+        overshoot=_overshoot(np.degrees(rows[:, 1:4])),
         peak=errors.max(),
         rms=math.sqrt(np.mean(errors**2)),
         hold=errors[-round(2.0 / dt) :].max(),
         activity=np.abs(np.diff(commands, axis=0)).sum(),
         propellant=propellant,
         bound=bound,
-        trace=np.column_stack([dt * np.arange(len(rows)), errors, lead]) if keep_trace else None,
+        trace=np.column_stack([dt * np.arange(len(rows)), errors]) if keep_trace else None,
     )
+
+
+def _overshoot(errors: Floats) -> float:
+    """Past the target, along the way that the nose was coming from when it was halfway there."""
+    sizes = np.linalg.norm(errors, axis=1)
+    halfway = int(np.argmax(sizes <= 0.5 * sizes[0]))
+    way = errors[max(0, halfway - 1)]
+    return max(0.0, -float((errors[halfway:] @ np.array(vec.unit(tuple(way)))).min()))
 
 
 class Hangar:

@@ -27,7 +27,7 @@ def plot_errors(results: Results, path: Path) -> None:
     for axes, names in zip(figure.subplots(2, 3).flat, SHOWN, strict=True):
         scores = results.scores[cell_named(*names)]
         for name in (SAS, LOOP, *DEFAULTS):
-            time, error, _ = scores[name].trace.T
+            time, error = scores[name].trace.T
             style = (
                 {"color": "black", "linewidth": 2, "zorder": 3} if name == SAS else {"linewidth": 1}
             )

@@ -9,12 +9,12 @@ from __future__ import annotations
 from flybridge.core.geometry import ZERO, Mat3, Quat, Vec3
 from flybridge.core.jit import compiled
 from flybridge.core.records import Record
-from flybridge.core.vec import add, add_scaled, apply, invert, scale, sub, times, with_axis
+from flybridge.core.vec import add, add_scaled, apply, cross, invert, scale, sub, times, with_axis
 
 # Share of the unexplained acceleration that is believed in one step.
 DISTURBANCE_GAIN = 0.7
 # A jump of the torque tells how well the vessel answers it, once it is this share of the authority.
-TELLING_JUMP = 0.01
+TELLING_JUMP = 0.02
 # An answer further off than this factor is a knock or a jump of the state, and teaches nothing.
 PLAUSIBLE_GAIN = 5.0
 # A knock can pass for an answer once, so two answers in a row must agree this closely.
@@ -44,7 +44,7 @@ class Estimate(Record):
     next_ut: float  # [s]
     dt: float  # [s] of the last step
     rate: Vec3  # [rad/s] at the last step
-    measured: Vec3  # [rad/s²] in the step before it
+    forced: Vec3  # [rad/s²] found in the step before it, less the gyroscopic part
     expected: Vec3
 
 
@@ -61,12 +61,14 @@ def observe(estimate: Estimate, body: Body, authority: Vec3) -> Mat3:
         measured = scale(sub(body.rate, estimate.rate), 1.0 / estimate.dt)
         actuated = apply(per_torque, body.actuator_torque)
         expected = add(actuated, apply(per_torque, body.air_torque))
+        rate = scale(add(body.rate, estimate.rate), 0.5)
+        forced = sub(measured, apply(per_torque, cross(apply(body.inertia, rate), rate)))
         if estimate.samples > 1:
-            _learn_effectiveness(estimate, measured, expected, authority)
+            _learn_effectiveness(estimate, forced, expected, authority)
         surprise = sub(sub(measured, times(estimate.effectiveness, actuated)), estimate.disturbance)
         gain = DISTURBANCE_GAIN if estimate.samples > 1 else 1.0
         estimate.disturbance = add_scaled(estimate.disturbance, surprise, gain)
-        estimate.measured, estimate.expected = measured, expected
+        estimate.forced, estimate.expected = forced, expected
     estimate.samples += 1
     estimate.rate, estimate.dt, estimate.next_ut = body.rate, body.dt, body.ut + body.dt
     x, y, z = estimate.effectiveness
@@ -75,14 +77,14 @@ def observe(estimate: Estimate, body: Body, authority: Vec3) -> Mat3:
 
 @compiled
 def _learn_effectiveness(
-    estimate: Estimate, measured: Vec3, expected: Vec3, authority: Vec3
+    estimate: Estimate, forced: Vec3, expected: Vec3, authority: Vec3
 ) -> None:
     # Disturbances change little in one step, so differences between steps are free of them.
     for axis in range(3):
         jump = expected[axis] - estimate.expected[axis]
         if not abs(jump) * estimate.effectiveness[axis] > TELLING_JUMP * authority[axis] > 0.0:
             continue
-        answer = (measured[axis] - estimate.measured[axis]) / jump
+        answer = (forced[axis] - estimate.forced[axis]) / jump
         agreed = abs(answer - estimate.last_answer[axis]) < AGREEMENT * answer
         if agreed and 1.0 / PLAUSIBLE_GAIN < answer < PLAUSIBLE_GAIN:
             estimate.effectiveness = with_axis(estimate.effectiveness, axis, answer)

@@ -29,6 +29,8 @@ from flybridge.model.sas.actuators import FINS, GIMBALS, Actuators
 
 # Steering and deployment together may take a surface this far past its range.
 OVERTRAVEL = 1.5
+# The game takes a smaller deflection for none.
+LEAST_DEFLECTION = math.radians(0.16)
 
 # The direction of motion, the normal a quarter turn on, and lift's lever and drag's torque, both
 # times the force at a coefficient of 1.
@@ -55,7 +57,8 @@ def gather_fins(blocks: Blocks, actuators: Actuators) -> None:
             torque = _torque(blocks, surface, plate, _stopped(surface, rest + action * throw))
             steps = (steps[1], steps[2], steps[3], sub(torque, neutral))
         vane.full_back, vane.half_back, vane.half, vane.full = steps
-        reached = add(reached, sub(_torque(blocks, surface, plate, surface.deflection), neutral))
+        deflection = surface.deflection if abs(surface.deflection) >= LEAST_DEFLECTION else 0.0
+        reached = add(reached, sub(_torque(blocks, surface, plate, deflection), neutral))
 
         share = norm(sub(vane.full, vane.full_back))
         weight += share
