@@ -49,7 +49,9 @@ def test_a_launch_script_reaches_its_orbit_alike_when_idle_and_under_load(flybri
         for hog in hogs:
             hog.kill()
             hog.wait()
-    assert (second.folder / "flight.mcap").read_bytes() == (first.folder / "flight.mcap").read_bytes()
+    assert (second.folder / "flight.mcap").read_bytes() == (
+        first.folder / "flight.mcap"
+    ).read_bytes()
 
 
 # The script's sleeps are the only thing that a faster server would change, so they keep pace.
@@ -68,7 +70,9 @@ def test_the_launch_script_reaches_the_same_orbit_against_a_paced_server(flybrid
     virtual = flybridge.run(LAUNCH, craft=craft).verdict
     with serving("--craft", craft, "--speed", speed, cwd=tmp_path) as server:
         ports = (server.rpc_port, server.stream_port)
-        subprocess.run([sys.executable, "-c", PACED, LAUNCH, *map(str, (speed, *ports))], check=True)
+        subprocess.run(
+            [sys.executable, "-c", PACED, LAUNCH, *map(str, (speed, *ports))], check=True
+        )
         with krpc.connect("after", "127.0.0.1", *ports) as conn:
             orbit = conn.space_center.active_vessel.orbit
             paced = (orbit.periapsis_altitude, orbit.apoapsis_altitude)
