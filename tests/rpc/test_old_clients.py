@@ -33,3 +33,16 @@ def test_an_old_client_writes_null_as_a_zero_byte(ours):
         null_number = call("EchoNullableInt")
         null_number.arguments.add(is_null=True)
         assert "needs kRPC 0.7" in raw.ask(null_number).results[0].error.description
+
+
+def test_a_null_number_inside_a_functions_value_is_a_plain_error_for_an_old_client(ours):
+    with ours.raw(version=0) as raw:
+
+        def krpc(procedure, *values):
+            return raw.ask(call(procedure, *values, service="KRPC")).results[0]
+
+        null = krpc("Expression_static_ConstantNull", krpc("Type_static_Int").value).value
+        error = krpc(
+            "RunFunction", krpc("Expression_static_CreateList", b"\n" + sized(null)).value
+        ).error
+    assert "needs kRPC 0.7" in error.description and not error.stack_trace

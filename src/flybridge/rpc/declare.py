@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
-from typing import Annotated, Any, TypeAlias, TypeVar
+from typing import Annotated, Any, TypeAlias, TypedDict, TypeVar, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -123,46 +123,27 @@ def remote_class(
     return _mark(Kind.CLASS, service, name, scenes=_scenes(scenes), deprecated=deprecated)
 
 
+class ItemOptions(TypedDict, total=False):
+    """The mappings are keyed by the Python name of a value or field."""
+
+    names: Mapping[str, str]  # on the wire
+    docs: Mapping[str, str]
+    deprecated: str
+    deprecated_items: Mapping[str, str]
+
+
 def enumeration(
-    service: str,
-    name: str | None = None,
-    *,
-    names: Mapping[str, str] | None = None,
-    docs: Mapping[str, str] | None = None,
-    deprecated: str | None = None,
-    deprecated_items: Mapping[str, str] | None = None,
+    service: str, name: str | None = None, **options: Unpack[ItemOptions]
 ) -> Callable[[C], C]:
-    """Declare an `Enum` with integer values. The mappings are keyed by Python name."""
-    return _mark(
-        Kind.ENUMERATION,
-        service,
-        name,
-        names=names or {},
-        docs=docs or {},
-        deprecated=deprecated,
-        deprecated_items=deprecated_items or {},
-    )
+    """Declare an `Enum` with integer values."""
+    return _mark(Kind.ENUMERATION, service, name, **options)
 
 
 def struct(
-    service: str,
-    name: str | None = None,
-    *,
-    names: Mapping[str, str] | None = None,
-    docs: Mapping[str, str] | None = None,
-    deprecated: str | None = None,
-    deprecated_items: Mapping[str, str] | None = None,
+    service: str, name: str | None = None, **options: Unpack[ItemOptions]
 ) -> Callable[[C], C]:
     """Declare a `NamedTuple` or dataclass that travels by value. Only ever append fields."""
-    return _mark(
-        Kind.STRUCT,
-        service,
-        name,
-        names=names or {},
-        docs=docs or {},
-        deprecated=deprecated,
-        deprecated_items=deprecated_items or {},
-    )
+    return _mark(Kind.STRUCT, service, name, **options)
 
 
 def exception(

@@ -10,7 +10,7 @@ from flybridge.core.errors import ArgumentError
 from flybridge.rpc.caller import Caller
 from flybridge.rpc.catalog import catalog_of
 from flybridge.rpc.declare import remote_class
-from flybridge.rpc.errors import DecodeError, NullReferenceError
+from flybridge.rpc.errors import CallError, DecodeError, NullReferenceError
 from flybridge.rpc.functions.calls import Calls, Lambdas
 from flybridge.rpc.functions.containers import Changes, Constructors
 from flybridge.rpc.functions.expression import Expression, parameters_of, result_type
@@ -67,7 +67,10 @@ class Functions:
         if value is None:
             return None
         encode = catalog_of(caller).dialects[caller.old].encoders[kind]
-        return encode(self._exporter(kind, False)(value))
+        try:
+            return encode(self._exporter(kind, False)(value))
+        except ValueError as error:
+            raise CallError(f"The function's value cannot be sent: {error}.") from None
 
     def stream(self, function: Expression, caller: Caller) -> Callable[[], bytes]:
         """What gives the function's `ProcedureResult` on each update."""
