@@ -1,0 +1,298 @@
+"""Flights recorded in the game, flown again in the simulator.
+
+A replay is placed once. From then on it takes only the pilot's side of the log, which is attitude,
+throttle and airbrakes. Its position and velocity are never touched again.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from flybridge.core.geometry import Y_AXIS, ZERO
+from flybridge.core.vec import (
+    add,
+    add_scaled,
+    compose,
+    cross,
+    norm,
+    quat_between,
+    rotate,
+    scale,
+    unit,
+    unrotate,
+)
+from flybridge.ksp.bodies import stock_body
+from flybridge.ksp.craft import load_craft
+from flybridge.ksp.physics import STANDARD_GRAVITY, TIME_STEP
+from flybridge.services.space_center.motion import quat_from_angles
+from flybridge.sim.placing import find_site
+from flybridge.sim.simulator import Simulator
+from flybridge.sim.space.planet import east_of, ground_velocity, up_at, world_from_fixed
+from flybridge.sim.space.system import System
+from tests.fidelity import crafts
+from tests.shared import shared_file
+
+FLOORS = {"m": 5.0, "m/s": 1.0}  # no tolerance is smaller than these
+EAST = math.radians(90.0)
+SOLAR_DAY = 21_600.0  # [s] of Kerbin
+# Two logs do not give the time of day, which moves the air's density by 1.7 % either way.
+MEAN_SUN = 0.5
+AIRBRAKES_OPEN = 89.7  # [s] of the booster's log
+# MechJeb records speed, altitude and pitch as means of 10 ticks, and mass as it is. The log shows
+# it: 6 ticks into the burn it has spent 2.02 m/s, and its speed has lost 0.70.
+RECORDER_LAG = 4.5 * TIME_STEP
+R7_CEILING = 40_000.0  # [m]
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One quantity, at the times of the log's rows."""
+
+    unit: str
+    time: np.ndarray
+    logged: np.ndarray
+    simulated: np.ndarray
+
+    @property
+    def error(self):
+        return self.simulated - self.logged
+
+    def allowed(self, share):
+        return np.maximum(share * np.abs(self.logged), FLOORS[self.unit])
+
+    def at(self, time):
+        return float(np.interp(time, self.time, self.simulated))
+
+
+def read_log(name):
+    path = shared_file(f"ksp/flights/{name}.csv")
+    return np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding="utf-8")
+
+
+def ut_with_sun(factor):
+    """A time at which the pad has that sun factor: 0 at the coldest hour and 1 at the warmest."""
+    system, kerbin = System(), stock_body("Kerbin").index
+    sun, _ = system.offset(stock_body("Sun").index, kerbin, 0.0)
+    x, _, z = unrotate(world_from_fixed(system.planets[kerbin], 0.0), sun)
+    hour_angle = math.radians(45.0) + math.acos(2.0 * factor - 1.0)
+    ahead = hour_angle - (find_site("LaunchPad").longitude - math.atan2(z, x))
+    return ahead % math.tau / math.tau * SOLAR_DAY
+
+
+class Replay:
+    """One vessel in a simulator of its own, with no plugin."""
+
+    def __init__(self, craft, ut=0.0):
+        self.sim = Simulator(ut=ut)
+        self.vessel = self.sim.launch(craft)
+
+    @property
+    def state(self):
+        return self.vessel.blocks.state
+
+    def step(self):
+        for phase in (self.sim.open, self.sim.sense, self.sim.actuate, self.sim.advance):
+            phase()
+
+    def stage(self):
+        while not self.sim.staging_ready(self.vessel):
+            self.step()
+        self.sim.stage(self.vessel)
+        self.step()
+
+    def place(self, body, latitude, longitude, altitude, climb, speed, heading):
+        """At `speed` over the ground toward `heading`. Angles are [rad]."""
+        planet = self.sim.system.planets[stock_body(body).index]
+        up = rotate(world_from_fixed(planet, self.sim.ut), up_at(latitude, longitude))
+        position = scale(up, planet.figures.radius + altitude)
+        over_ground = add_scaled(scale(up, climb), _toward(up, heading), speed)
+        velocity = add(over_ground, ground_velocity(planet, position))
+        self.sim.place(self.vessel, body, position, velocity, rate_body=ZERO)
+
+    def lean(self, tilt, heading):
+        """Turn the nose the short way to `tilt` from the vertical, toward `heading` [rad]."""
+        state = self.state
+        up = unit(state.position_world)
+        nose = add_scaled(scale(up, math.cos(tilt)), _toward(up, heading), math.sin(tilt))
+        turn = quat_between(rotate(state.world_from_body, Y_AXIS), nose)
+        state.world_from_body = compose(turn, state.world_from_body)
+        state.rate_body = unrotate(state.world_from_body, state.planet_rate_world)
+
+    def heading(self):
+        """[rad] of the motion over the ground."""
+        up, velocity = unit(self.state.position_world), self.state.surface_velocity_world
+        return math.atan2(np.dot(velocity, east_of(up)), np.dot(velocity, _toward(up, 0.0)))
+
+    def fly(self, time, pilot, start=None, point_body=None):
+        """Altitude, climb and ground speed at `time`. `pilot(t)` acts before each step."""
+        start = time[0] if start is None else start
+        ticks = start + TIME_STEP * np.arange(math.ceil((time[-1] - start) / TIME_STEP) + 1)
+        rows = []
+        for t in ticks.tolist():
+            pilot(t)
+            self.sim.open()
+            self.sim.sense()
+            rows.append(self._reading(point_body))
+            self.sim.actuate()
+            self.sim.advance()
+        return [np.interp(time, ticks, column) for column in np.transpose(rows)]
+
+    def _reading(self, point_body):
+        state, climb = self.state, self.state.vertical_speed
+        altitude = state.altitude
+        if point_body is not None:
+            altitude = norm(self.vessel.point_world(point_body)) - self.vessel.body.radius
+        level = math.sqrt(max(0.0, norm(state.surface_velocity_world) ** 2 - climb**2))
+        return altitude, climb, level
+
+
+def _toward(up, heading):
+    east = east_of(up)
+    return add_scaled(scale(cross(east, up), math.cos(heading)), east, math.sin(heading))
+
+
+def _traces(time, logged, simulated):
+    """From altitude, climb and ground speed on both sides."""
+    return {
+        "altitude": Trace("m", time, logged[0], simulated[0]),
+        "speed": Trace("m/s", time, np.hypot(*logged[1:]), np.hypot(*simulated[1:])),
+        "climb": Trace("m/s", time, logged[1], simulated[1]),
+        "ground speed": Trace("m/s", time, logged[2], simulated[2]),
+    }
+
+
+def _full_flow(vessel):
+    """[kg/s] of its lit engines."""
+    lit = vessel.blocks.engines[vessel.blocks.engines["ignited"]]
+    return float(np.sum(lit["full_thrust"] / lit["isp"])) / STANDARD_GRAVITY
+
+
+@cache
+def booster_ascent(sun=MEAN_SUN):
+    log = read_log("rtls_booster")
+    log = log[log["phase"] == "ascent"]
+    replay = Replay(crafts.booster(legs_out=True), ut_with_sun(sun))
+    replay.stage()
+    # Its height on the pad fits extended legs, and its drag fits stowed ones.
+    replay.vessel.set_group("Gear", False)
+    # The log's clock starts a moment before its engine: the propellant tells how long.
+    burnt = 1e3 * (log["prop"][0] - log["prop"][1:])
+    ignition = np.mean(log["t"][1:] - burnt / _full_flow(replay.vessel))
+
+    def pilot(t):
+        replay.vessel.blocks.pilot.throttle = min(max((t - ignition) / TIME_STEP + 1.0, 0.0), 1.0)
+        if replay.state.vertical_speed > 1.0:
+            replay.lean(math.radians(np.interp(t, log["t"], log["tilt"])), EAST)
+
+    flown = replay.fly(log["t"], pilot, point_body=replay.vessel.root.position_body)
+    return _traces(log["t"], (log["alt"], log["vz"], log["vh"]), flown)
+
+
+@cache
+def booster_descent(sun=MEAN_SUN):
+    """From the top of the arc to the last row before the landing burn."""
+    log = read_log("rtls_booster")
+    log = log[np.argmax(log["alt"]) : np.argmax(log["phase"] == "burn")]
+    replay = Replay(crafts.booster(), ut_with_sun(sun))
+    latitude, longitude = np.radians(log["lat"]), np.radians(log["lng"])
+    heading = math.atan2(longitude[1] - longitude[0], latitude[1] - latitude[0])
+    start = (latitude[0], longitude[0], log["alt"][0], log["vz"][0], log["vh"][0], heading)
+    _drop_upper_stage(replay)
+    crafts.drain_to(replay.vessel, 1e3 * log["mass"][0])
+    replay.place("Kerbin", *map(float, start))
+
+    def pilot(t):
+        replay.vessel.set_group("Brakes", t >= AIRBRAKES_OPEN)
+        replay.lean(-math.radians(np.interp(t, log["t"], log["tilt"])), replay.heading())
+
+    return _traces(log["t"], (log["alt"], log["vz"], log["vh"]), replay.fly(log["t"], pilot))
+
+
+def _drop_upper_stage(replay):
+    upper = replay.vessel
+    while not upper.dropped:
+        replay.stage()
+    replay.vessel = replay.sim.find(upper.dropped[0])
+    replay.sim.switch_to(replay.vessel)
+    replay.sim.remove(upper)
+
+
+@cache
+def mun_descent():
+    log = read_log("mun_landing")
+    time = log["TimeSinceMark"] - RECORDER_LAG
+    altitude, speed = log["AltitudeASL"], log["SpeedSurface"]
+    replay = Replay(crafts.mun_lander())
+    replay.stage()
+    crafts.drain_to(replay.vessel, 1e3 * log["Mass"][0])
+    # Its two speeds show that it flew west along the equator. The range is counted at sea level.
+    sweep = np.diff(log["DownRange"][:2])[0] / np.diff(time[:2])[0]
+    level = float(sweep * (1.0 + altitude[0] / stock_body("Mun").radius))
+    climb = -math.sqrt(speed[0] ** 2 - level**2)
+    replay.place("Mun", 0.0, 0.0, float(altitude[0]), climb, level, -EAST)
+    step_flow = 1e-3 * _full_flow(replay.vessel) * TIME_STEP
+
+    def pilot(t):
+        before, after = np.interp((t, t + TIME_STEP), log["TimeSinceMark"], log["Mass"])
+        replay.vessel.blocks.pilot.throttle = min((before - after) / step_flow, 1.0)
+        replay.lean(math.radians(90.0 - np.interp(t, time, log["Pitch"])), EAST)
+
+    flown = replay.fly(time, pilot)
+    return {
+        "altitude": Trace("m", time - time[0], altitude, flown[0]),
+        "speed": Trace("m/s", time - time[0], speed, np.hypot(*flown[1:])),
+    }
+
+
+@cache
+def r7_ascent():
+    log = read_log("luna1_r7_ascent")
+    log = log[log["altitude"] <= R7_CEILING]
+    # The log starts just after lift-off: its first speeds, carried back to rest, tell when.
+    slope, at_first_row = np.polyfit(log["ut"][:10] - log["ut"][0], log["vertical_speed"][:10], 1)
+    lift_off = log["ut"][0] - at_first_row / slope
+    replay = Replay(load_craft(shared_file("ksp/flights/luna1_r7.craft.gz")), float(lift_off))
+    replay.vessel.blocks.pilot.throttle = 1.0
+    while replay.vessel.cockpit.motion.held:
+        replay.stage()
+
+    def pilot(_):
+        altitude = replay.state.altitude
+        replay.lean(EAST * altitude / 70_000.0 if altitude > 250.0 else 0.0, EAST)
+
+    time = log["ut"] - lift_off
+    logged = (log["altitude"], log["vertical_speed"], log["horizontal_speed"])
+    return _traces(time, logged, replay.fly(time, pilot, start=TIME_STEP))
+
+
+def apollo():
+    return load_craft(shared_file("ksp/flights/apollo11.craft.gz"), skip_unknown=True)
+
+
+@cache
+def apollo_forces(sun=MEAN_SUN):
+    """No flight: the air's force [N] in each logged state, along the air stream and across it."""
+    log = read_log("apollo11_ascent")
+    log = log[(log["speed"] > 10.0) & (log["altitude"] < 60_000.0)]
+    replay = Replay(apollo(), ut_with_sun(sun))
+    planet, ut = replay.vessel.ship.planet, replay.sim.ut
+    turn = world_from_fixed(planet, ut)
+    position, velocity, logged = (
+        np.array([rotate(turn, row) for row in log[[f"{name}_{a}" for a in "xyz"]].tolist()])
+        for name in ("pos", "vel", "aero")
+    )
+    angles = log[["pitch", "heading", "roll"]].tolist()
+    states = [
+        (*r, *add(v, ground_velocity(planet, r)), *compose(turn, quat_from_angles(*a)), *ZERO, ut)
+        for r, v, a in zip(position, velocity, angles, strict=True)
+    ]
+    simulated = replay.vessel.aero_wrench(np.array(states), without_clamps=True)[:, :3]
+    stream = velocity / log["speed"][:, None]
+    upward = np.cross(stream, Y_AXIS)
+    upward /= np.linalg.norm(upward, axis=1)[:, None]
+    return {
+        name: Trace("N", log["time"], np.sum(logged * axis, 1), np.sum(simulated * axis, 1))
+        for name, axis in (("drag", -stream), ("lift", upward))
+    }
