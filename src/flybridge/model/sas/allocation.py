@@ -28,7 +28,8 @@ from flybridge.model.sas.actuators import FAMILIES, Actuators, family_torque
 ROLL_PRIORITY = 0.3
 # Less than this is rounding, or air too thin to steer by.
 NO_AUTHORITY = 1e-7  # [rad/s²]
-LEAST_KEPT = 0.3
+LEAST_KEPT = 0.3  # of an axis's authority, however it is coupled to the others
+FORGIVEN = 0.15  # of the authority
 TOLERANCE = 1e-4  # of the authority
 ITERATIONS = 6
 # Below 1, so that a trial inside a dead zone cannot flatten a slope altogether.
@@ -103,8 +104,9 @@ def allocate(reach: Reach, actuators: Actuators, wanted: Vec3) -> tuple[Vec3, Ve
                 torque = add(torque, family_torque(actuators, kind, command))
             given = apply(reach.response, torque)
         miss = times(sub(goal, given), reach.weight)
-        if dot(miss, miss) < best_cost:
-            best, best_given, best_cost = command, given, dot(miss, miss)
+        left = _beyond_stops(miss, command, reach.slopes)
+        if dot(left, left) < best_cost:
+            best, best_given, best_cost = command, given, dot(left, left)
         if iteration > 0:
             if best_cost < TOLERANCE**2:
                 break
@@ -116,11 +118,24 @@ def allocate(reach: Reach, actuators: Actuators, wanted: Vec3) -> tuple[Vec3, Ve
                 add_scaled(slopes[2], surprise, along[2]),
             )
         low, high = sub(reach.lowest_command, command), sub(reach.highest_command, command)
-        step, last_miss = _bounded_step(slopes, miss, low, high), miss
+        step, last_miss = _bounded_step(slopes, left, low, high), miss
         if dot(step, step) < 1e-14:
             break
         command = within(add(command, step), reach.lowest_command, reach.highest_command)
     return best, best_given
+
+
+@compiled
+def _beyond_stops(miss: Vec3, command: Vec3, slopes: Mat3) -> Vec3:
+    """The miss, less a little on each axis whose command is at its stop.
+
+    Otherwise the other axes would be thrown far off for the last scrap of that one.
+    """
+    for axis in range(3):
+        if abs(command[axis]) > 0.999 and miss[axis] * slopes[axis][axis] * command[axis] > 0.0:
+            forgiven = FORGIVEN * abs(slopes[axis][axis])
+            miss = with_axis(miss, axis, miss[axis] - clamp(miss[axis], -forgiven, forgiven))
+    return miss
 
 
 @compiled

@@ -46,6 +46,7 @@ class Estimate(Record):
     rate: Vec3  # [rad/s] at the last step
     forced: Vec3  # [rad/s²] found in the step before it, less the gyroscopic part
     expected: Vec3
+    spin: Vec3  # the gyroscopic part
 
 
 @compiled
@@ -61,14 +62,14 @@ def observe(estimate: Estimate, body: Body, authority: Vec3) -> Mat3:
         measured = scale(sub(body.rate, estimate.rate), 1.0 / estimate.dt)
         actuated = apply(per_torque, body.actuator_torque)
         expected = add(actuated, apply(per_torque, body.air_torque))
-        rate = scale(add(body.rate, estimate.rate), 0.5)
-        forced = sub(measured, apply(per_torque, cross(apply(body.inertia, rate), rate)))
+        spin = apply(per_torque, cross(apply(body.inertia, body.rate), body.rate))
+        forced = sub(measured, spin)
         if estimate.samples > 1:
-            _learn_effectiveness(estimate, forced, expected, authority)
+            _learn_effectiveness(estimate, forced, expected, sub(spin, estimate.spin), authority)
         surprise = sub(sub(measured, times(estimate.effectiveness, actuated)), estimate.disturbance)
         gain = DISTURBANCE_GAIN if estimate.samples > 1 else 1.0
         estimate.disturbance = add_scaled(estimate.disturbance, surprise, gain)
-        estimate.forced, estimate.expected = forced, expected
+        estimate.forced, estimate.expected, estimate.spin = forced, expected, spin
     estimate.samples += 1
     estimate.rate, estimate.dt, estimate.next_ut = body.rate, body.dt, body.ut + body.dt
     x, y, z = estimate.effectiveness
@@ -77,12 +78,13 @@ def observe(estimate: Estimate, body: Body, authority: Vec3) -> Mat3:
 
 @compiled
 def _learn_effectiveness(
-    estimate: Estimate, forced: Vec3, expected: Vec3, authority: Vec3
+    estimate: Estimate, forced: Vec3, expected: Vec3, spin_change: Vec3, authority: Vec3
 ) -> None:
     # Disturbances change little in one step, so differences between steps are free of them.
     for axis in range(3):
         jump = expected[axis] - estimate.expected[axis]
-        if not abs(jump) * estimate.effectiveness[axis] > TELLING_JUMP * authority[axis] > 0.0:
+        least = TELLING_JUMP * authority[axis] + 3.0 * abs(spin_change[axis])
+        if not abs(jump) * estimate.effectiveness[axis] > least > 0.0:
             continue
         answer = (forced[axis] - estimate.forced[axis]) / jump
         agreed = abs(answer - estimate.last_answer[axis]) < AGREEMENT * answer
