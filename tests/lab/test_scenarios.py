@@ -84,7 +84,7 @@ TRAINING = """
 def test_episodes_that_reset_by_quickload_repeat_in_eight_copies_at_once(fly, tmp_path):
     """`benchmarks/scripts.py` runs 200 episodes, for their speed."""
     alone = fly(TRAINING, "6").stdout.splitlines()
-    assert len(set(alone[1:])) == 1 and int(alone[0].split()[1]) > 100
+    assert len(set(alone)) == 1 and int(alone[0].split()[1]) > 100
 
     command = [sys.executable, "-m", "flybridge", "run", "script.py", "2"]
     options = {"cwd": tmp_path, "stdout": subprocess.PIPE, "text": True}
@@ -96,7 +96,7 @@ def test_episodes_that_reset_by_quickload_repeat_in_eight_copies_at_once(fly, tm
 def two_stages(folder):
     craft = CraftBuilder("Two Probes")
     upper = craft.below(craft.root("probeStackSmall"), "batteryBank", "advSasModule", "fuelTank")
-    craft.above(craft.pieces[0], "noseCone")
+    craft.stack(craft.pieces[0], "top", "noseCone", "bottom01")
     joint = craft.below(upper, "liquidEngine3.v2", "Decoupler.1", stage=1)
     top = craft.below(joint, "probeStackSmall", "batteryBank", "advSasModule", "advSasModule")
     tank = craft.below(top, "fuelTank.long", "fuelTank.long")
