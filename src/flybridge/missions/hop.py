@@ -134,6 +134,8 @@ class Hop:
 
     def _tilt_limit(self, stage: Stage, fix: Fix) -> float:
         """Upright off the pad, and upright again at the ground."""
+        if self._stager.on_solids and fix.vertical_speed > 0:
+            return 0.0  # they will outrun the plan, and a lean at that speed cannot be undone
         if stage is Stage.CLIMB:
             clearance = vec.norm(fix.position_fixed) - self._pad_radius
         else:

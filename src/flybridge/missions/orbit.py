@@ -18,6 +18,7 @@ TURN_END = 0.75  # of the atmosphere's depth: where the nose would reach the hor
 MAX_PRESSURE = 35_000.0  # [Pa] dynamic; above it the throttle eases off
 # [Pa rad] Dynamic pressure times angle of attack is the side load that flips a rocket.
 MAX_SIDE_LOAD = 1000.0
+STRAINED = 0.5  # of the controls' range
 # [s] While the top of the arc is nearer than this, a weak stage must pitch up to stay aloft.
 TIME_TO_TOP = 35.0
 
@@ -61,7 +62,7 @@ class Orbit:
 
     def _ascend(self) -> None:
         cockpit, flight = self._cockpit, self._cockpit.flight
-        turn_began = math.inf
+        turn_began, side_load = math.inf, MAX_SIDE_LOAD
         while (short := self._altitude - self._orbit.apoapsis_altitude) > 0:
             altitude, speed, climb = flight.mean_altitude, flight.speed, flight.vertical_speed
             pressure = flight.dynamic_pressure
@@ -74,12 +75,19 @@ class Orbit:
                 pitch += math.radians(1.5) * max(TIME_TO_TOP - to_top, 0.0) * progress**0.5
             if speed > TURN_START:
                 path = math.asin(vec.clamp(climb / speed, -1.0, 1.0))
-                room = MAX_SIDE_LOAD / max(pressure, 1.0)
+                side_load = self._bearable(side_load)
+                room = side_load / max(pressure, 1.0)
                 pitch = vec.clamp(pitch, path - room, path + room)
             self._pilot.target_pitch_and_heading(min(math.degrees(pitch), 90.0), 90)
             eased = min(1 + 4 * (1 - pressure / MAX_PRESSURE), short / 2000 + 0.1)
             cockpit.control.throttle = vec.clamp(eased, 0.1, 1.0)
             self._pass("ascent")
+
+    def _bearable(self, side_load: float) -> float:
+        """Ask less of a rocket whose controls are near their stops, and more again slowly."""
+        control = self._cockpit.control
+        strained = math.hypot(control.pitch, control.yaw) > STRAINED
+        return vec.clamp(side_load * (0.85 if strained else 1.03), 20.0, MAX_SIDE_LOAD)
 
     def _coast(self) -> None:
         """Out of the air, and on to half a burn before the top."""

@@ -32,6 +32,7 @@ class Stager:
             if stage >= self.liftoff_stage
         ]
         self.require_lift(self.first_engines, vessel.mass)
+        self.on_solids = False  # as of the last staging
         self._burning: list[tuple[Any, int]] = []  # each lit engine, and the stage that drops it
 
     def require_lift(self, engines: list[Any], mass: float) -> None:
@@ -87,3 +88,4 @@ class Stager:
     def _look(self) -> None:
         engines = self._cockpit.vessel.parts.engines
         self._burning = [(each, each.part.decouple_stage) for each in engines if each.active]
+        self.on_solids = any(each.throttle_locked and each.has_fuel for each, _ in self._burning)
