@@ -13,7 +13,10 @@ assert len(vessel.available_torque) == 2
 altitude = conn.add_stream(getattr, vessel.flight(), "mean_altitude")
 
 vessel.auto_pilot.target_pitch_and_heading(90, 90)
-vessel.auto_pilot.engage()
+if krpc.__version__ < "0.6":
+    vessel.auto_pilot.engage()
+else:
+    vessel.auto_pilot.engaged = True
 vessel.control.throttle = 1
 vessel.control.activate_next_stage()
 
@@ -27,4 +30,3 @@ vessel.auto_pilot.target_pitch_and_heading(80, 90)
 while altitude() < 4000:
     time.sleep(0.05)
 print(vessel.situation.name, vessel.flight().pitch, vessel.flight().heading)
-vessel.auto_pilot.disengage()

@@ -88,6 +88,14 @@ def test_the_paced_clock_moves_by_itself_and_stops_for_a_pause():
         assert conn.toy.tick == tick
 
 
+def test_a_new_stream_can_be_read_inside_a_hold_that_does_not_run_out():
+    with serving(World(), serve_paced) as connect, connect() as conn:
+        before = conn.add_stream(getattr, conn.toy, "tick")
+        conn.krpc.hold_tick()
+        during = conn.add_stream(getattr, conn.toy, "tick")
+        assert before() <= during() == conn.toy.tick
+
+
 def test_a_client_beyond_the_limit_is_told_so():
     refusal = pytest.raises(krpc.error.ConnectionError, match="1 clients, which is its limit")
     with serving(World(clients=1), serve_paced) as connect, connect(), refusal:

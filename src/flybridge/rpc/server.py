@@ -199,6 +199,10 @@ class Server:
         caller = session.caller
         return schema.Event(stream=self.add_stream(caller, EventStream(event), not caller.old))
 
+    def _runs_free(self) -> bool:
+        """Whether a loop over sockets will take the next tick by itself, and soon."""
+        return self.turn_seconds is not None and not self.lockstep and not self.held
+
     def _overdue(self) -> bool:
         return self.turn_seconds is not None and (
             perf_counter() - self._turn_began > self.turn_seconds
@@ -221,7 +225,7 @@ class Server:
         return None
 
     def _finish(self, session: Session, response: bytes) -> None:
-        if session.streams.fresh:
+        if session.streams.fresh and not self._runs_free():
             self._send_streams(session, session.streams.first_values, len(session.streams.fresh))
         self.statistics.bytes_written += len(response)
         session.reply(response)

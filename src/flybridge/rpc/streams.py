@@ -21,6 +21,8 @@ _RATE_SLACK = 1e-9  # [s] so that rounding never makes a stream miss the tick it
 # An old client's `Event.wait` starts the stream and then takes two locks in the opposite order to
 # its update thread. A value that arrived in between would deadlock it, or be overwritten.
 _OLD_EVENT_DELAY = 0.05  # [s]
+# With kRPC a client has a moment to set a new stream's rate and callbacks before its first value.
+_FIRST_VALUE_DELAY = 0.01  # [s]
 
 
 class Stream:
@@ -139,10 +141,12 @@ class Streams:
         return self._by_key.get(key)
 
     def start(self, stream: Stream, now: float) -> None:
-        late = self._old and isinstance(stream, EventStream)
-        stream.due = now + _OLD_EVENT_DELAY if late else -math.inf
         stream.last = None
-        self.fresh.append(stream)
+        if self._old and isinstance(stream, EventStream):
+            stream.due = now + _OLD_EVENT_DELAY
+        else:
+            stream.due = now + _FIRST_VALUE_DELAY
+            self.fresh.append(stream)
         self.next_due = -math.inf
 
     def set_rate(self, stream: Stream, rate: float) -> None:
@@ -158,13 +162,16 @@ class Streams:
             stream.close()
 
     def first_values(self, now: float, deadline: float | None) -> bytes:
-        """A `StreamUpdate` of the streams just started, which need not wait for a tick."""
-        fresh, self.fresh = self.fresh, []
+        """A `StreamUpdate` of the streams just started, for when no tick may be coming."""
+        fresh, self.fresh = [each for each in self.fresh if each.id in self.by_id], []
+        for stream in fresh:
+            stream.due = now
         return self._evaluate(fresh, now, deadline)[0]
 
     def update(self, now: float, deadline: float | None) -> bytes:
         """A `StreamUpdate` of what changed. Streams cut off by `deadline` go first next time."""
-        self.fresh.clear()
+        if self.fresh:
+            self.fresh = [each for each in self.fresh if now < each.due < math.inf]
         streams = list(self.by_id.values())
         start = self._resume_at if self._resume_at < len(streams) else 0
         update, done = self._evaluate(streams[start:] + streams[:start], now, deadline)

@@ -23,6 +23,8 @@ from flybridge.rpc.wire import take_frame
 
 _HOUSEKEEPING_SECONDS = 0.01
 _READ_AHEAD_BYTES = 1 << 16  # of requests that wait their turn, before reading stops
+# A client closes its RPC socket first, and would report a failure if its stream socket went too.
+_LINGER_SECONDS = 1.0
 _MOST_HANDSHAKES = 128  # under way at once; one more displaces the oldest
 _MOST_SELECTED = 500  # sockets; `select`, which is all that Windows has, fails beyond 512
 
@@ -40,7 +42,7 @@ class Transport:
         self._options = options
         self._limits = server.limits
         self._peers: dict[Peer, None] = {}
-        self._greeting: dict[Peer, float] = {}  # when each handshake under way runs out
+        self._deadlines: dict[Peer, float] = {}  # of handshakes under way, and lingering sockets
         self._backlog: dict[Peer, None] = {}  # may have a whole request buffered, or a turn due
         self._troubled: dict[Peer, str] = {}
         self._sockets_of: dict[Session, list[Peer]] = {}
@@ -121,8 +123,8 @@ class Transport:
         if len(self._peers) >= _MOST_SELECTED and type(self._selector) is selectors.SelectSelector:
             sock.close()
             return
-        if len(self._greeting) >= _MOST_HANDSHAKES:
-            next(iter(self._greeting)).fail("")
+        if len(self._deadlines) >= _MOST_HANDSHAKES:
+            next(iter(self._deadlines)).fail("")
         address = f"{origin[0]}:{origin[1]}" if isinstance(origin, tuple) else "local socket"
         try:
             unsent = self._limits.unsent_bytes
@@ -131,7 +133,7 @@ class Transport:
             sock.close()
             return
         self._peers[peer] = None
-        self._greeting[peer] = monotonic() + self._limits.handshake_seconds
+        self._deadlines[peer] = monotonic() + self._limits.handshake_seconds
 
     def _read(self, peer: Peer) -> None:
         # A client with requests still to run is left to wait on its socket. One that waits for a
@@ -180,7 +182,7 @@ class Transport:
             self._backlog[peer] = None
         peer.session = session
         self._sockets_of.setdefault(session, []).append(peer)
-        del self._greeting[peer]
+        del self._deadlines[peer]
 
     def _awaiting_streams(self, identifier: bytes) -> Session | None:
         for session in self._sockets_of:
@@ -214,9 +216,10 @@ class Transport:
         return frame is not None
 
     def _keep_house(self, now: float) -> None:
-        for peer, deadline in self._greeting.items():
+        for peer, deadline in self._deadlines.items():
             if now > deadline:
-                peer.send(Refusal(Status.TIMEOUT, "No connection request came in time.").response)
+                if peer.session is None:
+                    peer.send(Refusal(Status.TIMEOUT, "No connection request came.").response)
                 peer.fail("")
         if sum(map(_buffered, self._peers)) > self._limits.buffered_bytes:
             max(self._peers, key=_buffered).fail("the server's buffers are full, mostly by it")
@@ -225,7 +228,7 @@ class Transport:
         while self._troubled:
             peer, reason = self._troubled.popitem()
             peer.close()
-            for table in (self._peers, self._greeting, self._backlog):
+            for table in (self._peers, self._deadlines, self._backlog):
                 table.pop(peer, None)
             if peer.session is not None:
                 self._part(peer, peer.session, reason)
@@ -240,7 +243,10 @@ class Transport:
             self.server.close_streams(session)
             return
         for other in self._sockets_of.pop(session, ()):
-            other.fail("")
+            if reason or not other.open:
+                other.fail("")
+            else:
+                self._deadlines[other] = monotonic() + _LINGER_SECONDS
         self.server.disconnect(session)
 
 
