@@ -114,6 +114,7 @@ class FlightProcedures:
         crew: list[str] | None = None,
         recover: bool = True,
         flag_url: str = "",
+        caller: Caller | None = None,
     ) -> None:
         """Put a craft on a site and make it the active vessel.
 
@@ -123,6 +124,8 @@ class FlightProcedures:
         if launch_site not in SITES:
             raise ArgumentError(f"The site must be LaunchPad or Runway, not {launch_site[:80]!r}.")
         craft = self._library.craft(craft_directory, name)
+        if caller and caller.old and not crew:  # before 0.7, an empty list asked for the default
+            crew = None
         self.game.sim.launch(craft, launch_site, True if crew is None else crew, recover)
         self.game.context.runtime.catch_up()
 
