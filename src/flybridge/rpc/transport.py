@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import selectors
 import socket
+import sys
 from contextlib import ExitStack
 from time import monotonic
 from typing import NamedTuple, Self
@@ -120,7 +121,7 @@ class Transport:
             log.warning("Refused a connection from %s, which is not an allowed address.", origin[0])
             sock.close()
             return
-        if len(self._peers) >= _MOST_SELECTED and type(self._selector) is selectors.SelectSelector:
+        if len(self._peers) >= _MOST_SELECTED and sys.platform == "win32":
             sock.close()
             return
         if len(self._deadlines) >= _MOST_HANDSHAKES:
