@@ -58,6 +58,22 @@ def orbiter() -> str:
     return craft.text()
 
 
+def returner() -> str:
+    craft = CraftBuilder("Returner", "Two stages: one goes to orbit, the other comes home.")
+    core = craft.root("probeStackLarge")
+    craft.above(core, "rocketNoseCone.v3")
+    upper = craft.below(core, "asasmodule1-2", "Rockomax8BW")
+    craft.radial(upper, "batteryPack", 2)
+    interstage = craft.below(craft.below(upper, "liquidEngine2-2.v2"), "Decoupler.2", stage=1)
+    top = craft.below(interstage, "probeStackLarge", "batteryBankLarge")
+    tank = craft.below(top, "asasmodule1-2", "asasmodule1-2", "Rockomax32.BW")
+    base = craft.below(tank, "Rockomax16.BW")
+    craft.below(base, "SSME", stage=2)
+    craft.radial(tank, "airbrake1", 4, 1.6, angle_deg=45)
+    craft.radial(base, "landingLeg1-2", 4, -1.4, angle_deg=45)
+    return craft.text()
+
+
 def booster(engines: int = 9) -> str:
     """A first stage that can land: of 40 parts with 9 engines, or a 5 m one with 33."""
     craft = CraftBuilder(f"Booster {engines}")
@@ -133,7 +149,12 @@ def _add_descent_controls(craft: CraftBuilder, tank: Piece) -> None:
 
 def shipped() -> dict[str, str]:
     """The text of each built-in craft, by name."""
-    return {"Hopper": hopper(), "Heavy Hopper": heavy_hopper(), "Orbiter": orbiter()}
+    return {
+        "Hopper": hopper(),
+        "Heavy Hopper": heavy_hopper(),
+        "Orbiter": orbiter(),
+        "Returner": returner(),
+    }
 
 
 if __name__ == "__main__":

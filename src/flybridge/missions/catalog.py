@@ -9,6 +9,7 @@ from typing import Protocol
 from flybridge.core.errors import InputError
 from flybridge.missions.cockpit import Cockpit
 from flybridge.missions.hop import Hop
+from flybridge.missions.land import Land
 from flybridge.missions.orbit import Orbit
 from flybridge.missions.site import Target
 
@@ -33,6 +34,7 @@ class Mission:
 MISSIONS = (
     Mission("hop", Hop, "landed", "Hopper", 900.0),
     Mission("orbit", Orbit, "orbit", "Orbiter", 3600.0),
+    Mission("land", Land, "landed", "Returner", 1200.0),
 )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from flybridge.client.link import reader
 from flybridge.core import vec
 from flybridge.core.errors import FlybridgeError, InputError
 from flybridge.core.geometry import Vec3
@@ -45,14 +46,21 @@ class Cockpit:
         self.conn = conn
         self._served = {each.name.lower() for each in conn.krpc.get_services().services}
         self.space_center = self.service("space_center")
-        self.vessel = self.space_center.active_vessel
-        self.control = self.vessel.control
-        self.body = self.vessel.orbit.body
+        self.body = self.space_center.active_vessel.orbit.body
         self.fixed = self.body.reference_frame
         self.mu: float = self.body.gravitational_parameter
         self.radius: float = self.body.equatorial_radius
-        self.flight = self.vessel.flight(self.fixed)
         self._watch = watch
+        self._next_tick = reader(conn, conn.krpc.next_tick)
+        self.board(self.space_center.active_vessel)
+
+    def board(self, vessel: Any) -> None:
+        """Fly `vessel` from now on, as the active one."""
+        if vessel != self.space_center.active_vessel:
+            self.space_center.active_vessel = vessel
+        self.vessel = vessel
+        self.control = vessel.control
+        self.flight = vessel.flight(self.fixed)
 
     def service(self, name: str) -> Any:
         """Refuses a server that lacks it."""
@@ -77,5 +85,5 @@ class Cockpit:
 
     def wait(self, phase: str, ticks: int) -> None:
         for _ in range(ticks):
-            self.conn.krpc.next_tick()
+            self._next_tick()
         self._watch(phase)

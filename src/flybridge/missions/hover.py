@@ -69,7 +69,7 @@ class Hover:
         slip = vec.sub(vec.scale(vec.unit(miss), speed), fix.velocity_fixed)
         wanted = vec.across(vec.sub(vec.scale(slip, POLE), self._disturbance_fixed), up)
         # Under little thrust a lean does little, and must not grow to make up for it.
-        lean = _shortened(vec.scale(wanted, 1 / max(thrust, 0.7 * gravity)), math.tan(limits.tilt))
+        lean = shortened(vec.scale(wanted, 1 / max(thrust, 0.7 * gravity)), math.tan(limits.tilt))
         lead = vec.sub(lean, vec.across(fix.nose_fixed, up))
         lean = vec.add_scaled(lean, lead, 3 * POLE * ATTITUDE_LAG - 1)
 
@@ -97,5 +97,5 @@ def descent(height: float, braking: float, fastest: float, touchdown: float) -> 
     return -speed, braking * speed / root * (height > 0)
 
 
-def _shortened(vector: Vec3, length: float) -> Vec3:
+def shortened(vector: Vec3, length: float) -> Vec3:
     return vector if vec.norm(vector) <= length else vec.scale(vec.unit(vector), length)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def fly(
-    mission: Annotated[str, Argument(metavar="MISSION", help="hop or orbit.")],
+    mission: Annotated[str, Argument(metavar="MISSION", help="hop, orbit or land.")],
     craft: options.Craft = None,
     target: Annotated[
         str | None, Option(metavar="LAT,LON", help="Where to land, in degrees.")

@@ -1,0 +1,132 @@
+"""The climb to separation, and the estimate on the pad of whether the booster can then return."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from flybridge.core import vec
+from flybridge.missions.booster import Booster
+from flybridge.missions.cockpit import Cockpit, MissionError
+from flybridge.missions.guidance import Navigator
+from flybridge.missions.orbit import MAX_SIDE_LOAD, TURN_START
+from flybridge.missions.staging import Stager
+
+PASS_TICKS = 25
+CALM = 9000.0  # [Pa] of dynamic pressure, above which the stages do not part
+LANDING_DELTA_V = 650.0  # [m/s] for the braking burn and the last seconds, with a margin
+FLIP_DELTA_V = 100.0  # [m/s] what the turn and the corrections waste
+LEAST_THRUST_TO_WEIGHT = 1.4  # at the landing
+_DRAG_AREA_PER_MASS = 6e-5  # [m²/kg] of an ordinary rocket, nose first
+_SCALE_HEIGHT, _SEA_DENSITY = 6500.0, 1.2  # [m], [kg/m³]: Kerbin's air, roughly
+_G0 = 9.80665  # [m/s²]
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """The engines stop once the altitude, the speed and the distance downrange are all reached."""
+
+    altitude: float  # [m]
+    speed: float  # [m/s]
+    downrange: float  # [m]
+    lean: float  # [rad] from the vertical, at that altitude
+
+    def lean_at(self, altitude: float) -> float:
+        return self.lean * math.sqrt(vec.clamp(altitude / self.altitude, 0.0, 1.5))
+
+    def throttle(self, altitude: float, speed: float) -> float:
+        """More speed than the profile needs would only have to be taken off again."""
+        enough = 1.02 * self.speed * math.cbrt(max(altitude, 500.0) / self.altitude)
+        return vec.clamp(1 - (speed - enough) / 30, 0.2, 1.0)
+
+    def reached(self, altitude: float, speed: float, downrange: float) -> bool:
+        return altitude > self.altitude and speed > self.speed and downrange > self.downrange
+
+
+FULL = Profile(25_200.0, 620.0, 10_100.0, math.radians(39))
+SHORT = Profile(8000.0, 250.0, 0.0, math.radians(5))  # for a booster without the fuel for that
+
+
+def choose_profile(cockpit: Cockpit, stager: Stager, booster: Booster, away: float) -> Profile:
+    """The longest flight that it can return from, to a place `away` [m] from the pad."""
+    gravity = cockpit.gravity(cockpit.fix())
+    exhaust = _G0 * min(engine.specific_impulse_at(0.5) for engine in booster.engines)
+    last = -1 if booster.separation is None else booster.separation
+    stages = [
+        stage
+        for stage in sorted(cockpit.vessel.stages, key=lambda stage: -stage.number)
+        if last < stage.number <= stager.liftoff_stage and stage.burn_time > 0
+    ]
+    empty = stages[-1].end_mass
+    carried = cockpit.vessel.mass if booster.separation is None else None
+    for profile in (FULL, SHORT):
+        mass, back = _estimate(profile, stages, gravity, away)
+        dry = empty if carried else booster.dry_mass
+        left = min(dry + mass - empty, booster.mass)
+        has, needs = exhaust * math.log(left / dry), back + FLIP_DELTA_V + LANDING_DELTA_V
+        weight = gravity * left * math.exp(-back / exhaust)
+        if has >= needs and booster.thrust >= LEAST_THRUST_TO_WEIGHT * weight:
+            return profile
+    if has < needs:
+        raise booster.refusal(
+            f"after even a short climb its booster would have {has:,.0f} m/s left, and the way "
+            f"back takes about {needs:,.0f} m/s",
+            "more fuel or less to carry",
+        )
+    raise booster.refusal(
+        f"its booster would weigh {weight / 1e3:,.0f} kN at the landing, and needs "
+        f"{LEAST_THRUST_TO_WEIGHT:g} times that to brake, but has {booster.thrust / 1e3:,.0f} kN",
+        "more thrust",
+    )
+
+
+def _estimate(profile: Profile, stages: list[Any], g: float, away: float) -> tuple[float, float]:
+    """A point mass over flat ground: its mass at the cut-off, and the boostback's delta-v."""
+    east = height = drift = climb = mass = 0.0
+    for stage in stages:
+        mass, empty = stage.start_mass, stage.end_mass
+        low, high = stage.sea_level_thrust, stage.vacuum_thrust
+        flow = (mass - empty) / stage.burn_time
+        while mass > empty and not profile.reached(height, speed := math.hypot(drift, climb), east):
+            air, throttle = (
+                math.exp(-max(height, 0.0) / _SCALE_HEIGHT),
+                profile.throttle(height, speed),
+            )
+            push, lean = throttle * (high + air * (low - high)) / mass, profile.lean_at(height)
+            damping = 0.5 * _SEA_DENSITY * air * speed * _DRAG_AREA_PER_MASS
+            drift += push * math.sin(lean) - damping * drift
+            climb += push * math.cos(lean) - damping * climb - g
+            east, height, mass = east + drift, height + climb, max(mass - throttle * flow, empty)
+        if mass > empty:
+            break
+    aloft = (climb + math.sqrt(climb**2 + 2 * g * max(height, 0.0))) / g
+    return mass, drift + (east + away) / max(0.7 * aloft, 10.0)
+
+
+def ascend(cockpit: Cockpit, stager: Stager, profile: Profile) -> None:
+    """From the pad until the engines are off and the air is calm."""
+    navigator, pilot, control = Navigator(cockpit.conn), cockpit.vessel.auto_pilot, cockpit.control
+    pad_fixed = cockpit.fix().position_fixed
+    pilot.reference_frame = cockpit.vessel.surface_reference_frame
+    pilot.target_direction = (1.0, 0.0, 0.0)
+    pilot.engaged = True
+    control.throttle = 1.0
+    stager.lift_off()
+    burning = True
+    while True:
+        cockpit.wait("ascent", PASS_TICKS)
+        motion = navigator.read()
+        altitude, speed = motion.altitude, vec.norm(motion.velocity_fixed)
+        downrange = cockpit.radius * vec.angle_between(motion.position_fixed, pad_fixed)
+        burning = burning and not profile.reached(altitude, speed, downrange)
+        control.throttle = profile.throttle(altitude, speed) if burning else 0.0
+        if not burning and motion.dynamic_pressure < CALM:
+            return
+        if not stager.drop_spent() and not stager.has_thrust:
+            raise MissionError(f"It ran out of fuel on the way up, at {altitude:,.0f} m.")
+        if speed > TURN_START:
+            path = vec.angle_between(motion.velocity_fixed, motion.up_fixed)
+            room = MAX_SIDE_LOAD / max(motion.dynamic_pressure, 1.0)
+            lean = vec.clamp(profile.lean_at(altitude), path - room, path + room)
+            pilot.target_direction = (math.cos(lean), 0.0, math.sin(lean))

@@ -1,0 +1,123 @@
+"""A rough model of a booster that falls tail first, which learns its own error in flight.
+
+It is three coarse tables over altitude and Mach number, sampled from the server at two angles of
+attack: the drag, and the slopes of the lift and of the moment. The server answers for the vessel
+as designed, so the drag and the lift are scaled to the acceleration that is measured.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from flybridge.client.link import reader, service
+from flybridge.core import vec
+from flybridge.core.geometry import Y_AXIS
+from flybridge.core.jit import compiled
+from flybridge.core.records import Floats
+from flybridge.missions.guidance.motion import Motion
+
+AIR_STEP = 1000.0  # [m] between the rows of the atmosphere's table
+ALTITUDE_STEP, ALTITUDES = 5000.0, 6  # [m]
+MACH_STEP, MACHS = 0.15, 16
+PROBE_ANGLE = math.radians(6)
+_HEAT_RATIO = 1.4
+_MEMORY = 3.0  # [s] of the scales
+_LEAST_PRESSURE = 200.0  # [Pa] in thinner air the thrusters outweigh it
+
+
+@compiled
+def look_up(table: Floats, altitude: float, mach: float) -> float:
+    row = vec.clamp(altitude / ALTITUDE_STEP, 0.0, ALTITUDES - 1.001)
+    column = vec.clamp(mach / MACH_STEP - 1.0, 0.0, MACHS - 1.001)
+    i, j = int(row), int(column)
+    low = table[i, j] + (column - j) * (table[i, j + 1] - table[i, j])
+    high = table[i + 1, j] + (column - j) * (table[i + 1, j + 1] - table[i + 1, j])
+    return float(low + (row - i) * (high - low))
+
+
+@compiled
+def air_at(air: Floats, altitude: float) -> tuple[float, float]:
+    """The density [kg/m³] and the speed of sound [m/s]."""
+    row = vec.clamp(altitude / AIR_STEP, 0.0, len(air) - 1.001)
+    i = int(row)
+    log_density = air[i, 0] + (row - i) * (air[i + 1, 0] - air[i, 0])
+    return math.exp(log_density), air[i, 1] + (row - i) * (air[i + 1, 1] - air[i, 1])
+
+
+class AeroModel:
+    """Of the active vessel over `body`, as it is when `sample` is called: airbrakes out or in."""
+
+    def __init__(self, conn: Any, body: Any) -> None:
+        self._conn, self._body = conn, body
+        self._radius: float = body.equatorial_radius
+        self.air = np.zeros((0, 2))  # by altitude: the logarithm of the density, the speed of sound
+        self.drag_area = np.zeros((ALTITUDES, MACHS))  # [m²]
+        self._lift_slope = np.zeros((ALTITUDES, MACHS))  # [m²/rad]
+        self._moment_slope = np.zeros((ALTITUDES, MACHS))  # [m³/rad] its size alone
+        self.drag_scale = self.lift_scale = 1.0
+        self._learnt_at = math.inf
+
+    def sample(self, motion: Motion) -> None:
+        up = motion.up_fixed
+        if not len(self.air):
+            self.air = self._sample_air(up)
+        upright = vec.quat_between(Y_AXIS, up)
+        side = vec.rotate(upright, (1.0, 0.0, 0.0))
+        leaning = vec.compose(vec.quat_about(vec.cross(up, side), PROBE_ANGLE), upright)
+        batch = service(self._conn, "telemetry").simulate_aerodynamic_wrench_batch_v1
+        for row in range(ALTITUDES):
+            altitude = row * ALTITUDE_STEP
+            density, sound = air_at(self.air, altitude)
+            speeds = sound * MACH_STEP * np.arange(1, MACHS + 1)
+            states = np.zeros((2, MACHS, 14))
+            states[..., 0:3] = vec.scale(up, self._radius + altitude)
+            states[..., 3:6] = -np.outer(speeds, up)
+            states[0, :, 6:10], states[1, :, 6:10], states[..., 13] = upright, leaning, motion.ut
+            reply = reader(self._conn, batch, states.ravel().tolist(), False, "")()
+            wrenches = reply[4:].reshape(2, MACHS, 7) / (0.5 * density * speeds**2)[:, None]
+            slopes = (wrenches[1] - wrenches[0]) / PROBE_ANGLE
+            self.drag_area[row] = wrenches[0, :, 1:4] @ up
+            self._lift_slope[row] = -slopes[:, 1:4] @ side
+            self._moment_slope[row] = np.linalg.norm(slopes[:, 4:7], axis=1)
+
+    def lift(self, motion: Motion) -> float:
+        """[m/s² per rad] It pushes AGAINST a lean of the nose, where thrust pushes with it."""
+        slope = look_up(self._lift_slope, motion.altitude, motion.mach)
+        return self.lift_scale * slope * motion.dynamic_pressure / motion.mass
+
+    def moment(self, motion: Motion) -> float:
+        """[N m per rad] that it takes to hold an angle of attack."""
+        return look_up(self._moment_slope, motion.altitude, motion.mach) * motion.dynamic_pressure
+
+    def learn(self, motion: Motion) -> None:
+        """Move the scales toward what is measured now. Only a fall near the tail's axis teaches."""
+        dt, self._learnt_at = motion.ut - self._learnt_at, motion.ut
+        back = motion.retrograde_fixed
+        lean = vec.across(motion.nose_fixed, back)
+        angle = vec.angle_between(motion.nose_fixed, back)
+        if dt <= 0 or motion.dynamic_pressure < _LEAST_PRESSURE or angle > 2 * PROBE_ANGLE:
+            return
+        share = dt / (dt + _MEMORY)
+        area = look_up(self.drag_area, motion.altitude, motion.mach)
+        drag = vec.dot(motion.air_acceleration_fixed, back) * motion.mass
+        measured = vec.clamp(drag / (area * motion.dynamic_pressure), 0.5, 2.0)
+        # A lean adds drag that the rest of the fall will not have.
+        self.drag_scale += share * (measured - self.drag_scale) / (1 + (angle / 0.03) ** 2)
+        if angle > PROBE_ANGLE / 3 and (expected := self.lift(motion) * angle) > 0.05:
+            ratio = -vec.dot(motion.air_acceleration_fixed, vec.unit(lean)) / expected
+            self.lift_scale += share * (
+                vec.clamp(ratio * self.lift_scale, 0.5, 2.0) - self.lift_scale
+            )
+
+    def _sample_air(self, up: tuple[float, float, float]) -> Floats:
+        body, rows = self._body, []
+        frame = body.reference_frame
+        for altitude in np.arange(0.0, body.atmosphere_depth, AIR_STEP).tolist():
+            position = vec.scale(up, self._radius + altitude)
+            density = max(body.atmospheric_density_at_position(position, frame), 1e-12)
+            sound = math.sqrt(_HEAT_RATIO * body.pressure_at(altitude) / density)
+            rows.append((math.log(density), max(sound, 1.0)))
+        return np.array(rows)

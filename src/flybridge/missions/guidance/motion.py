@@ -1,0 +1,76 @@
+"""A vessel's motion over the turning ground, from one call of Telemetry."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from flybridge.client import Telemetry
+from flybridge.core import vec
+from flybridge.core.errors import InvalidOperationError
+from flybridge.core.geometry import Y_AXIS, Quat, Vec3
+
+
+@dataclass(frozen=True, slots=True)
+class Motion:
+    ut: float  # [s]
+    position_fixed: Vec3  # [m] of the centre of mass
+    velocity_fixed: Vec3  # [m/s]
+    fixed_from_body: Quat
+    nose_fixed: Vec3
+    rate_fixed: Vec3  # [rad/s]
+    # [m/s²] The part of the measured acceleration that gravity and the engines do not explain.
+    air_acceleration_fixed: Vec3
+    mass: float  # [kg]
+    inertia: float  # [kg m²] in pitch or yaw, whichever is larger
+    gravity: float  # [m/s²]
+    altitude: float  # [m] above sea level
+    dynamic_pressure: float  # [Pa]
+    mach: float
+
+    @property
+    def up_fixed(self) -> Vec3:
+        return vec.unit(self.position_fixed)
+
+    @property
+    def vertical_speed(self) -> float:
+        return vec.dot(self.velocity_fixed, self.up_fixed)
+
+    @property
+    def retrograde_fixed(self) -> Vec3:
+        return vec.scale(vec.unit(self.velocity_fixed), -1.0)
+
+
+class Navigator:
+    """Reads the active vessel."""
+
+    def __init__(self, conn: Any) -> None:
+        self._telemetry = Telemetry(conn)
+
+    def read(self) -> Motion:
+        frame = self._telemetry.dynamics()
+        if frame is None:
+            raise InvalidOperationError("Telemetry has no frame of the active vessel yet")
+        state = frame.state
+        position, mass = state.position_world, 1e3 * state.mass_tonnes
+        turned = math.atan2(position[2], position[0]) - math.radians(state.longitude_deg)
+        fixed_from_world = vec.quat_about(Y_AXIS, turned)
+        fixed_from_body = vec.compose(fixed_from_world, state.rotation_world)
+        air_force = vec.rotate(fixed_from_world, state.external_force_residual_world_n)
+        pitch, _, yaw = state.moi_native
+        return Motion(
+            ut=frame.ut,
+            position_fixed=vec.rotate(fixed_from_world, position),
+            velocity_fixed=vec.rotate(fixed_from_world, state.surface_velocity_world),
+            fixed_from_body=fixed_from_body,
+            nose_fixed=vec.rotate(fixed_from_body, Y_AXIS),
+            rate_fixed=vec.rotate(fixed_from_body, state.angular_velocity_world),
+            air_acceleration_fixed=vec.scale(air_force, 1 / mass),
+            mass=mass,
+            inertia=1e3 * max(pitch, yaw),
+            gravity=vec.norm(state.gravity_world),
+            altitude=state.altitude_asl_m,
+            dynamic_pressure=state.dynamic_pressure_pa,
+            mach=state.mach,
+        )

@@ -1,0 +1,136 @@
+"""Where a booster will come to a stop, if it falls tail first and then brakes against its motion.
+
+The fall is integrated over the turning body until it meets the braking curve, on which a steady
+deceleration a brings the sink rate w to the gate's at the gate's height. The burn has a closed
+form. Thrust and drag both act against the motion, so the level velocity u dies as w^(1 + g/a),
+and carries the booster a further u·w / (2a + g) whatever share of the braking the air does.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from flybridge.core import vec
+from flybridge.core.geometry import Vec3
+from flybridge.core.jit import compiled, kernel
+from flybridge.core.records import Floats
+from flybridge.missions.guidance.aero import AeroModel, air_at, look_up
+from flybridge.missions.guidance.motion import Motion
+
+# The body's gravitational parameter [m³/s²], radius [m] and spin [rad/s].
+Planet: TypeAlias = tuple[float, float, float]
+# The gate's distance from the centre [m] and its sink rate [m/s], and the deceleration [m/s²].
+Curve: TypeAlias = tuple[float, float, float]
+
+STEP = 1.0  # [s]
+_MAX_STEPS = 3000
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    """Where the braking burn is to end."""
+
+    position_fixed: Vec3  # [m]
+    sink_rate: float  # [m/s]
+
+    def braking_needed(self, motion: Motion) -> float:
+        """[m/s²] the steady deceleration that arrives from here."""
+        height = vec.norm(motion.position_fixed) - vec.norm(self.position_fixed)
+        sink = max(-motion.vertical_speed, 0.0)
+        return (sink**2 - self.sink_rate**2) / (2 * max(height, 1.0))
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    miss_fixed: Vec3  # [m] level, from where it will stop to the gate
+    time_to_burn: float  # [s]
+    burn_time: float  # [s]
+    sensitivity: float  # [s] how far the stop moves for each m/s of level velocity added now
+
+
+@compiled
+def _acceleration(
+    position: Vec3, velocity: Vec3, planet: Planet, air: Floats, areas: Floats, per_mass: float
+) -> tuple[Vec3, float]:
+    """In the turning frame; and the rate [1/s] at which the air takes velocity away."""
+    mu, radius, spin = planet
+    distance, speed = vec.norm(position), vec.norm(velocity)
+    density, sound = air_at(air, distance - radius)
+    damping = 0.5 * density * speed * per_mass * look_up(areas, distance - radius, speed / sound)
+    turning = (
+        spin * (spin * position[0] + 2.0 * velocity[2]),
+        0.0,
+        spin * (spin * position[2] - 2.0 * velocity[0]),
+    )
+    falling = vec.add_scaled(turning, position, -mu / distance**3)
+    return vec.add_scaled(falling, velocity, -damping), damping
+
+
+@compiled
+def _margin(position: Vec3, velocity: Vec3, curve: Curve) -> float:
+    """[m] of height above the braking curve."""
+    gate, gate_sink, braking = curve
+    distance = vec.norm(position)
+    sink = max(-vec.dot(position, velocity) / distance, 0.0)
+    return distance - gate - (sink * sink - gate_sink * gate_sink) / (2.0 * braking)
+
+
+@kernel
+def fall(
+    position: Vec3,
+    velocity: Vec3,
+    planet: Planet,
+    air: Floats,
+    areas: Floats,
+    per_mass: float,
+    curve: Curve,
+) -> tuple[Vec3, Vec3, float, float, float]:
+    """The state and the time at ignition, and what 1 m/s sideways has become: [m] and [m/s]."""
+    time, shift, kept = 0.0, 0.0, 1.0
+    above = _margin(position, velocity, curve)
+    for _ in range(_MAX_STEPS):
+        if above <= 0.0:
+            break
+        first, _ = _acceleration(position, velocity, planet, air, areas, per_mass)
+        halfway = vec.add_scaled(velocity, first, STEP / 2)
+        middle = vec.add_scaled(position, velocity, STEP / 2)
+        second, damping = _acceleration(middle, halfway, planet, air, areas, per_mass)
+        after = _margin(
+            vec.add_scaled(position, halfway, STEP), vec.add_scaled(velocity, second, STEP), curve
+        )
+        # The last step is cut at the curve, or the answer would jump from one call to the next.
+        dt = STEP if after > 0.0 else STEP * above / (above - after)
+        position = vec.add_scaled(position, vec.add_scaled(velocity, second, dt / 2), dt)
+        velocity = vec.add_scaled(velocity, second, dt)
+        time, shift, kept = time + dt, shift + kept * dt, kept * math.exp(-damping * dt)
+        above = after
+    return position, velocity, time, shift, kept
+
+
+class Predictor:
+    def __init__(self, body: Any, aero: AeroModel) -> None:
+        self._aero = aero
+        self._planet = (body.gravitational_parameter, body.equatorial_radius, body.rotational_speed)
+
+    def predict(self, motion: Motion, gate: Gate, braking: float) -> Prediction:
+        """`braking` [m/s²] is the deceleration planned for the burn, gravity taken off."""
+        aero, distance = self._aero, vec.norm(gate.position_fixed)
+        position, velocity, time, shift, kept = fall(
+            motion.position_fixed,
+            motion.velocity_fixed,
+            self._planet,
+            aero.air,
+            aero.drag_area,
+            aero.drag_scale / motion.mass,
+            (distance, gate.sink_rate, braking),
+        )
+        up = vec.unit(position)
+        sink = max(-vec.dot(velocity, up), 0.0)
+        carry = sink / (2 * braking + self._planet[0] / distance**2)
+        stop = vec.unit(vec.add_scaled(position, vec.across(velocity, up), carry))
+        miss = vec.sub(gate.position_fixed, vec.scale(stop, distance))
+        return Prediction(
+            vec.across(miss, motion.up_fixed), time, sink / braking, shift + kept * carry
+        )

@@ -1,0 +1,84 @@
+"""Following a path on thrust alone, through Control's attitude loop.
+
+That loop turns the lean θ as θ'' = ω²(θ* − θ) − 2ωθ' on every vessel. A gimbal first pushes the
+base the wrong way, but the point I/(m·l) above the centre of mass, l being the gimbal's arm, feels
+none of that: there x'' = f·θ + d, with f the thrust per mass and d whatever else pushes. So that
+point is the one that is steered. The path's acceleration, jerk and snap give the θ* that flies it;
+feedback on the errors of position, velocity and lean places the poles; d is measured.
+"""
+
+from __future__ import annotations
+
+from flybridge.core import vec
+from flybridge.core.geometry import ZERO, Vec3
+from flybridge.missions.guidance.motion import Motion
+from flybridge.missions.guidance.polynomial import Polynomial
+from flybridge.missions.hover import Demand, shortened
+
+LOOP = 1.5  # [rad/s] ω
+# (s² + 1.5 s + 0.68)², whose s³ term is the loop's own 2ω: the rate needs no feedback.
+_ON_LEAN, _ON_VELOCITY, _ON_POSITION = 3.61, 2.04, 0.46
+CLIMB_GAIN = 1.5  # [1/s]
+DISTURBANCE_LAG = 1.5  # [s]
+PATH_ACCELERATION = 1.5  # [m/s²] about 9° of lean
+MAX_LEAN = 0.3  # [rad]
+LEAST_THRUST = 0.5  # of the weight: gimbals steer only with thrust
+
+
+class Tracker:
+    """Brings a vessel over `target_fixed`. `arm` [m] is from its centre of mass down to the gimbals."""
+
+    def __init__(self, motion: Motion, target_fixed: Vec3, arm: float) -> None:
+        self._target, self._up = target_fixed, vec.unit(target_fixed)
+        self._lever = min(motion.inertia / (motion.mass * arm), arm)
+        self._disturbance_fixed = ZERO  # [m/s²]
+        self._last: tuple[float, Vec3, Vec3, float] | None = None  # time, velocity, nose, thrust
+        offset, velocity = self._point(motion)
+        leaning = vec.scale(self._level(motion.nose_fixed), motion.gravity)
+        self._path = Polynomial.within(offset, self._level(velocity), leaning, PATH_ACCELERATION)
+        self._began = motion.ut
+        self.arrival = motion.ut + self._path.duration  # [s] the UT at which the path ends
+
+    def steer(self, motion: Motion, climb: tuple[float, float], thrust: float) -> Demand:
+        """`climb` is the vertical speed wanted and its rate; `thrust` [N] is at full throttle."""
+        offset, velocity = self._point(motion)
+        self._measure(motion, velocity)
+        up, gravity, most = self._up, motion.gravity, thrust / motion.mass
+        lift = gravity + climb[1] + CLIMB_GAIN * (climb[0] - motion.vertical_speed)
+        lift -= vec.dot(self._disturbance_fixed, up)
+        upright = max(vec.dot(motion.nose_fixed, up), 0.5)
+        push = min(max(lift / upright, LEAST_THRUST * gravity), most)
+        self._last = motion.ut, velocity, motion.nose_fixed, push
+
+        place, speed, acceleration, jerk, snap = self._path.at(motion.ut - self._began)
+        per_lean = max(push, 0.8 * gravity)
+        needed = vec.sub(acceleration, self._level(self._disturbance_fixed))
+        surplus = vec.sub(vec.scale(self._level(motion.nose_fixed), per_lean), needed)
+        turning = vec.add_scaled(snap, jerk, 2 * LOOP)
+        turning = vec.add_scaled(turning, surplus, LOOP**2 - _ON_LEAN)
+        turning = vec.add_scaled(turning, vec.sub(self._level(velocity), speed), -_ON_VELOCITY)
+        turning = vec.add_scaled(turning, vec.sub(offset, place), -_ON_POSITION)
+        lean = vec.scale(vec.add_scaled(needed, turning, 1 / LOOP**2), 1 / per_lean)
+        return Demand(vec.unit(vec.add(up, shortened(lean, MAX_LEAN))), push / max(most, 1e-9))
+
+    def _level(self, vector: Vec3) -> Vec3:
+        return vec.across(vector, self._up)
+
+    def _point(self, motion: Motion) -> tuple[Vec3, Vec3]:
+        """The steered point's level offset from the target, and its velocity."""
+        lever = vec.scale(motion.nose_fixed, self._lever)
+        offset = vec.sub(vec.add(motion.position_fixed, lever), self._target)
+        return self._level(offset), vec.add(
+            motion.velocity_fixed, vec.cross(motion.rate_fixed, lever)
+        )
+
+    def _measure(self, motion: Motion, velocity: Vec3) -> None:
+        if self._last is None or (dt := motion.ut - self._last[0]) <= 0:
+            return
+        _, before, nose, push = self._last
+        expected = vec.scale(vec.add(nose, motion.nose_fixed), push / 2)
+        expected = vec.add_scaled(expected, self._up, -motion.gravity)
+        surprise = vec.sub(vec.scale(vec.sub(velocity, before), 1 / dt), expected)
+        change = vec.sub(surprise, self._disturbance_fixed)
+        share = dt / (dt + DISTURBANCE_LAG)
+        self._disturbance_fixed = vec.add_scaled(self._disturbance_fixed, change, share)

@@ -1,0 +1,173 @@
+"""The landing: launch, let the upper stage go, and bring the booster back onto its legs."""
+
+from __future__ import annotations
+
+import math
+
+from flybridge.client import Attitude
+from flybridge.core import vec
+from flybridge.core.errors import InputError
+from flybridge.core.geometry import Vec3
+from flybridge.missions.ascent import ascend, choose_profile
+from flybridge.missions.booster import Booster
+from flybridge.missions.cockpit import Cockpit, MissionError
+from flybridge.missions.guidance import Gate, Motion, Navigator, Tracker
+from flybridge.missions.homing import Homing
+from flybridge.missions.hover import Demand, descent
+from flybridge.missions.site import Target
+from flybridge.missions.staging import Stager
+from flybridge.missions.upper_stage import UpperStage
+
+DISTANCE = 400.0  # [m] to the default target, east of the pad
+MAX_DISTANCE = 30_000.0  # [m]
+GATE_HEIGHT = 90.0  # [m] that is left to sink when the braking burn ends
+SLOWING = 1.8  # [m/s²] from there on
+MAX_SINK = 30.0  # [m/s]
+TOUCHDOWN = 0.6  # [m/s]
+SETTLING = 1.0  # [s] after the path's end, before the booster goes below its waiting height
+PASS_TICKS = 5
+DRIFT_TICKS = 60  # after separation, before the upper stage lights; and again before the flip
+
+
+class Land:
+    """`upper` is what the booster carried, once they have parted."""
+
+    def __init__(self, cockpit: Cockpit, target: Target | None = None) -> None:
+        self._cockpit = cockpit
+        cockpit.service("control")
+        cockpit.service("telemetry")
+        self._stager = Stager(cockpit)
+        self._booster = Booster(cockpit, self._stager)
+        pad = Target(cockpit.flight.latitude, cockpit.flight.longitude)
+        self.target = self._choose_target(pad, target)
+        away = cockpit.radius * vec.angle_between(pad.direction_fixed, self.target.direction_fixed)
+        if away > MAX_DISTANCE:
+            raise InputError(
+                f"The target is {away / 1e3:,.1f} km away, and a booster returns to within "
+                f"{MAX_DISTANCE / 1e3:g} km of the pad, which is at "
+                f"{pad.latitude_deg:.4f},{pad.longitude_deg:.4f}."
+            )
+        self._profile = choose_profile(cockpit, self._stager, self._booster, away)
+        self._navigator = Navigator(cockpit.conn)
+        self.upper: UpperStage | None = None
+        self._roof_fixed: Vec3 | None = None  # None leaves the roll where it is
+        self._throttle = math.nan
+
+    def fly(self) -> None:
+        cockpit = self._cockpit
+        ascend(cockpit, self._stager, self._profile)
+        self._separate()
+        with Attitude(cockpit.conn, owner="booster", keep_alive=False) as self._attitude:
+            cockpit.control.rcs = cockpit.control.brakes = True
+            motion = self._navigator.read()
+            gate = self._gate(motion)
+            homing = Homing(cockpit, self._booster, gate, self._fly)
+            self._arm = homing.arm
+            self._arrive(homing.fly(motion))
+            cockpit.control.throttle = 0.0
+            cockpit.control.rcs = False
+        cockpit.vessel.auto_pilot.engaged = False
+        self._rest()
+        while self.upper and self.upper.flying:
+            self._wait("the upper stage flies on", 50)
+
+    def _choose_target(self, pad: Target, target: Target | None) -> Target:
+        if not self._booster.has_legs:
+            raise self._booster.refusal("its booster has nothing to stand on", "landing legs")
+        return target or pad.east_by(DISTANCE, self._cockpit.radius)
+
+    def _gate(self, motion: Motion) -> Gate:
+        return self._gate_above(self._ground(self.target.direction_fixed), self._stance())
+
+    def _arrive(self, motion: Motion) -> None:
+        self._set_down(motion, self.target.direction_fixed, "landing")
+
+    def _rest(self) -> None:
+        """Until it has stood still for two seconds."""
+        still = 0
+        for _ in range(100):
+            self._wait("landed", 10)
+            still = still + 1 if self._cockpit.flight.speed < 0.05 else 0
+            if still == 10:
+                return
+
+    def _separate(self) -> None:
+        cockpit, booster = self._cockpit, self._booster
+        if booster.separation is None:
+            return
+        whole, pieces = cockpit.vessel, []
+        while cockpit.control.current_stage > booster.separation:
+            pieces += cockpit.control.activate_next_stage()
+        own = booster.engines[0].part.vessel
+        carried = max((each for each in (whole, *pieces) if each != own), key=lambda v: v.mass)
+        cockpit.board(own)
+        self.upper = UpperStage(cockpit, carried)
+        pilot = own.auto_pilot
+        pilot.reference_frame = cockpit.fixed
+        pilot.target_direction = own.velocity(cockpit.fixed)
+        pilot.engaged = True
+        cockpit.wait("separation", DRIFT_TICKS)
+        self.upper.light()
+        cockpit.wait("separation", DRIFT_TICKS)
+
+    def _fly(self, phase: str, demand: Demand, ticks: int) -> Motion:
+        cockpit = self._cockpit
+        self._attitude.point(demand.nose_fixed, cockpit.fixed, up=self._roof_fixed)
+        if demand.throttle != self._throttle:
+            cockpit.control.throttle = self._throttle = demand.throttle
+        cockpit.wait(phase, ticks)
+        motion = self._navigator.read()
+        if self.upper:
+            self.upper.tend(motion.ut)
+        return motion
+
+    def _wait(self, phase: str, ticks: int) -> None:
+        self._cockpit.wait(phase, ticks)
+        if self.upper:
+            self.upper.tend(self._cockpit.space_center.ut)
+
+    def _ground(self, direction_fixed: Vec3) -> Vec3:
+        cockpit, (x, y, z) = self._cockpit, direction_fixed
+        place = math.degrees(math.asin(y)), math.degrees(math.atan2(z, x))
+        return vec.scale(direction_fixed, cockpit.radius + cockpit.body.surface_height(*place))
+
+    def _stance(self) -> float:
+        """[m] from the centre of mass down to the lowest point."""
+        vessel = self._cockpit.vessel
+        return float(-vessel.bounding_box(vessel.reference_frame)[0][1])
+
+    def _gate_above(self, place_fixed: Vec3, stance: float) -> Gate:
+        position = vec.add_scaled(place_fixed, vec.unit(place_fixed), stance + GATE_HEIGHT)
+        return Gate(position, -descent(GATE_HEIGHT, SLOWING, MAX_SINK, TOUCHDOWN)[0])
+
+    def _set_down(self, motion: Motion, direction_fixed: Vec3, phase: str) -> None:
+        cockpit, ground = self._cockpit, self._ground(direction_fixed)
+        cockpit.control.gear = cockpit.control.legs = True
+        tracker, passes, stance = Tracker(motion, ground, self._arm), 0, 0.0
+        while True:
+            if passes % 10 == 0:
+                stance = self._stance()  # the legs take seconds to come down
+            height = vec.norm(motion.position_fixed) - vec.norm(ground) - stance
+            if height < 3 and cockpit.vessel.situation.name in ("landed", "splashed"):
+                return
+            motion = self._sink(phase, motion, tracker, height, waiting_height=4.0)
+            passes += 1
+
+    def _sink(
+        self, phase: str, motion: Motion, tracker: Tracker, height: float, waiting_height: float
+    ) -> Motion:
+        """One pass of the last `height` [m]. It stays above `waiting_height` until it is in place."""
+        thrust = self._cockpit.vessel.available_thrust
+        if thrust == 0:
+            raise MissionError(f"The booster ran out of fuel {height:,.0f} m up.")
+        climb = descent(height, SLOWING, MAX_SINK, TOUCHDOWN)
+        if (early := tracker.arrival + SETTLING - motion.ut) > 0:
+            # The cubic from here to the waiting height, reached no sooner than the path's end.
+            spare, speed = (
+                height - waiting_height,
+                -descent(waiting_height, SLOWING, MAX_SINK, 0)[0],
+            )
+            slowest = max(2 * spare / max(early, 1.0) - speed, min(spare / max(early, 1.0), speed))
+            if slowest < -climb[0]:
+                climb = (-slowest, max(slowest - speed, 0.0) / max(early, 1.0))
+        return self._fly(phase, tracker.steer(motion, climb, thrust), PASS_TICKS)

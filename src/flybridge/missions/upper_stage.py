@@ -1,0 +1,99 @@
+"""What the booster carried: it goes on to orbit if it can, and else comes down as best it can.
+
+One burn does it. The climb follows the cubic that arrives level at the orbit's altitude just as
+the speed is reached, and the throttle eases off if the speed would come first.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from flybridge.core import vec
+from flybridge.missions.cockpit import Cockpit
+
+CLEARANCE = 6000.0  # [m] of the orbit above the atmosphere
+PASS = 1.0  # [s]
+LOSSES = 1.15  # the delta-v that it takes, over the speed that is lacking
+MAX_ATTACK = 3000.0  # [Pa rad] of dynamic pressure times angle of attack
+_G0 = 9.80665  # [m/s²]
+
+
+class UpperStage:
+    def __init__(self, cockpit: Cockpit, vessel: Any) -> None:
+        self._cockpit, self.vessel = cockpit, vessel
+        self._world = cockpit.body.non_rotating_reference_frame
+        self._floor: float = cockpit.radius + cockpit.body.atmosphere_depth
+        self._control, self._pilot, self._orbit = vessel.control, vessel.auto_pilot, vessel.orbit
+        self._flight = vessel.flight(cockpit.fixed)
+        parts = vessel.parts
+        engines = [each for each in parts.engines if each.has_fuel and not each.throttle_locked]
+        first = max((engine.part.stage for engine in engines), default=0)
+        self._engines = [engine for engine in engines if engine.part.stage == first]
+        self.flying = bool(parts.with_module("ModuleCommand")) and self._can_orbit()
+        self._next_pass = math.inf
+        if self.flying:
+            self._pilot.reference_frame = cockpit.fixed
+            self._pilot.target_direction = vessel.velocity(cockpit.fixed)
+            self._pilot.engaged = True
+        else:
+            self._pilot.engaged = False
+            for parachute in parts.parachutes:
+                parachute.arm()
+
+    def light(self) -> None:
+        if self.flying:
+            for engine in self._engines:
+                engine.active = True
+            self._control.throttle = 1.0
+            self._next_pass = self._cockpit.space_center.ut + 2 * PASS
+
+    def tend(self, ut: float) -> None:
+        """Call it often; it acts once a second."""
+        if not self.flying or ut < self._next_pass:
+            return
+        self._next_pass = ut + PASS
+        try:
+            self.flying = self._steer()
+            if not self.flying:
+                self._control.throttle = 0.0
+                self._pilot.engaged = False
+        except RuntimeError:  # it is gone, which is no reason to lose the booster too
+            self.flying = False
+
+    def _can_orbit(self) -> bool:
+        if not self._engines:
+            return False
+        vessel = self.vessel
+        exhaust = _G0 * min(engine.vacuum_specific_impulse for engine in self._engines)
+        lacking = math.sqrt(self._cockpit.mu / self._floor) - self._orbit.speed
+        return bool(exhaust * math.log(vessel.mass / vessel.dry_mass) > LOSSES * lacking)
+
+    def _steer(self) -> bool:
+        vessel, mu = self.vessel, self._cockpit.mu
+        most = vessel.available_thrust / vessel.mass
+        position, velocity = vessel.position(self._world), vessel.velocity(self._world)
+        radius, up = vec.norm(position), vec.unit(position)
+        if most == 0 or (radius > self._floor and self._orbit.periapsis > self._floor + 1000):
+            return False
+        level, climb = vec.across(velocity, up), vec.dot(velocity, up)
+        rise = self._floor + CLEARANCE - radius
+        lacking = math.sqrt(mu / (radius + rise)) - vec.norm(level)
+        time = max(lacking / (0.9 * most), 1.6 * rise / max(climb, 50.0), 5.0)
+        lift = mu / radius**2 - vec.dot(level, level) / radius
+        if time > 10:
+            lift += 6 * rise / time**2 - 4 * climb / time
+        else:  # the altitude is near enough, and its gain would have no bound
+            lift -= climb / time
+        lift = vec.clamp(lift, -0.7 * most, 0.8 * most)
+        forward = vec.clamp(lacking / time, 0.02 * most, math.sqrt(most**2 - lift**2))
+        pitch = math.atan2(lift, forward)
+        if radius < self._floor:
+            path = math.asin(vec.clamp(climb / self._flight.speed, -1.0, 1.0))
+            room = MAX_ATTACK / max(self._flight.dynamic_pressure, 1.0)
+            pitch = vec.clamp(pitch, path - room, path + room)
+        self._pilot.reference_frame = self._world
+        nose = vec.add_scaled(vec.scale(up, math.sin(pitch)), vec.unit(level), math.cos(pitch))
+        self._pilot.target_direction = nose
+        self._control.throttle = math.hypot(lift, forward) / most
+        return True
