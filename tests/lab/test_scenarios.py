@@ -99,7 +99,7 @@ def two_stages(folder):
     craft.stack(craft.pieces[0], "top", "noseCone", "bottom01")
     joint = craft.below(upper, "liquidEngine3.v2", "Decoupler.1", stage=1)
     top = craft.below(joint, "probeStackSmall", "batteryBank", "advSasModule", "advSasModule")
-    tank = craft.below(top, "fuelTank.long", "fuelTank.long")
+    tank = craft.below(top, "fuelTank.long")
     craft.below(tank, "liquidEngine2.v2", stage=2)
     craft.radial(tank, "basicFin", 4, -1.5)
     craft.radial(tank, "radialDecoupler", 1, 1.0, stage=0)
@@ -111,14 +111,6 @@ def test_two_vessels_obey_their_own_clients_at_any_distance(fly, tmp_path):
     flight = fly(
         """
         import threading
-
-        def launch():
-            vessel.auto_pilot.engage()
-            vessel.control.throttle = 1
-            vessel.control.activate_next_stage()
-            while (altitude := vessel.flight().mean_altitude) < 40_000:
-                vessel.auto_pilot.target_pitch_and_heading(90 - 55 * (altitude / 40_000) ** 0.6, 90)
-                time.sleep(0.2)
 
         def come_back(name):
             own = krpc.connect().space_center
@@ -135,21 +127,29 @@ def test_two_vessels_obey_their_own_clients_at_any_distance(fly, tmp_path):
             while east() > 0:
                 time.sleep(0.1)
             booster.control.throttle = 0
+            time.sleep(30)
             distance = sum(x * x for x in booster.position(vessel.reference_frame)) ** 0.5
             print("back", distance > 25_000, len(booster.control.activate_next_stage()))
 
-        launch()
+        vessel.control.activate_next_stage()
+        conn.debug.set_flight(vessel.orbit.body, 0, -74, 40_000, 1100, 90, 45)
         (booster,) = vessel.control.activate_next_stage()
         booster.name = "Booster"
         other = threading.Thread(target=come_back, args=["Booster"])
         other.start()
-        vessel.auto_pilot.target_pitch_and_heading(10, 90)
+        vessel.auto_pilot.target_pitch_and_heading(20, 90)
+        vessel.auto_pilot.engage()
+        vessel.control.throttle = 1
+        while vessel.orbit.apoapsis_altitude < 100_000:
+            time.sleep(0.1)
+            assert vessel.control.throttle == 1 and vessel.flight().heading < 180
+        vessel.control.throttle = 0
+        vessel.auto_pilot.target_pitch = 0
+        time.sleep(vessel.orbit.time_to_apoapsis - 25)
+        vessel.control.throttle = 1
         while vessel.orbit.periapsis_altitude < 71_000:
-            climb = vessel.flight(vessel.orbit.body.reference_frame).vertical_speed
-            wanted = (80_000 - vessel.flight().mean_altitude) / 60
-            vessel.auto_pilot.target_pitch = max(-10, min(10 + 0.3 * (wanted - climb), 40))
-            assert vessel.control.throttle == 1
-            time.sleep(0.2)
+            time.sleep(0.1)
+        vessel.control.throttle = 0
         other.join()
         """,
         craft=two_stages(tmp_path),

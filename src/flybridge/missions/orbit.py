@@ -18,6 +18,7 @@ TURN_END = 0.75  # of the atmosphere's depth: where the nose would reach the hor
 MAX_PRESSURE = 35_000.0  # [Pa] dynamic; above it the throttle eases off
 # [Pa rad] Dynamic pressure times angle of attack is the side load that flips a rocket.
 MAX_SIDE_LOAD = 1000.0
+MIN_SIDE_LOAD = 20.0
 STRAINED = 0.5  # of the controls' range
 # [s] While the top of the arc is nearer than this, a weak stage must pitch up to stay aloft.
 TIME_TO_TOP = 35.0
@@ -62,7 +63,7 @@ class Orbit:
 
     def _ascend(self) -> None:
         cockpit, flight = self._cockpit, self._cockpit.flight
-        turn_began, side_load = math.inf, MAX_SIDE_LOAD
+        turn_began, side_load = math.inf, MIN_SIDE_LOAD
         while (short := self._altitude - self._orbit.apoapsis_altitude) > 0:
             altitude, speed, climb = flight.mean_altitude, flight.speed, flight.vertical_speed
             pressure = flight.dynamic_pressure
@@ -87,7 +88,7 @@ class Orbit:
         """Ask less of a rocket whose controls are near their stops, and more again slowly."""
         control = self._cockpit.control
         strained = math.hypot(control.pitch, control.yaw) > STRAINED
-        return vec.clamp(side_load * (0.85 if strained else 1.03), 20.0, MAX_SIDE_LOAD)
+        return vec.clamp(side_load * (0.85 if strained else 1.06), MIN_SIDE_LOAD, MAX_SIDE_LOAD)
 
     def _coast(self) -> None:
         """Out of the air, and on to half a burn before the top."""
