@@ -8,9 +8,14 @@ from benchmarks.attitude.cells import Cell, cell_named
 from benchmarks.attitude.controllers import Goal, Maker, Sas
 from flybridge.core import vec
 from flybridge.core.geometry import ZERO
+from flybridge.core.jit import kernel
+from flybridge.host.blocks import Blocks
 from flybridge.host.port import Delays, HostVessel
+from flybridge.model.sas.actuators import Actuators, survey
 from flybridge.model.sas.aim import attitude_error
 from flybridge.runtime.runtime import Runtime
+from flybridge.services.sas.gather import gather
+from flybridge.services.sas.helm import take_helm
 
 
 class BadCoasting(Sas):
@@ -90,6 +95,28 @@ def unannounced_delay(runtime: Runtime, vessel: HostVessel, goal: Goal) -> Sas:
         return Sas(runtime, vessel, goal)
     finally:
         runtime.host.delays = true
+
+
+@kernel
+def _misjudge(actuators: Actuators, factor: float) -> None:
+    for vane in actuators.vanes:
+        vane.half, vane.half_back = vec.scale(vane.half, factor), vec.scale(vane.half_back, factor)
+        vane.full, vane.full_back = vec.scale(vane.full, factor), vec.scale(vane.full_back, factor)
+    for jet in actuators.jets:
+        jet.thrust *= factor
+    survey(actuators)
+
+
+def wrong_parts(factor: float) -> Maker:
+    """SAS with every part's torque misjudged, in a way that it cannot learn from their reports."""
+
+    class Misjudging(Sas):
+        def _steer(self, blocks: Blocks) -> None:
+            gather(blocks, self._gathered)
+            _misjudge(self._gathered.actuators, factor)
+            take_helm(blocks, self._gathered.actuators, self.helm)
+
+    return Misjudging
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import random
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -220,33 +221,30 @@ class Flight:
 
 
 def _impose(runtime: Runtime, vessel: SimVessel, condition: Condition) -> None:
-    """Run the whole chain under the condition. Unlike the runtime, let its errors through."""
-    chain = [hook.call for hook in runtime.plugins.hooks[Phase.CONTROL]]
-    chance = random.Random(0).random
+    """Put every link of the chain under the condition, and let their errors through."""
 
-    def control() -> None:
-        for link in chain:
-            link()
-
-    def misinformed() -> None:
+    def misinformed(link: Callable[[], None]) -> None:
         state = vessel.blocks.state
         true = state.inertia_body, state.published_inertia_body
         state.inertia_body = [vec.scale(row, 1.0 / condition.estimate) for row in true[0]]
         state.published_inertia_body = vec.scale(true[1], 1.0 / condition.estimate)
-        control()
+        link()
         state.inertia_body, state.published_inertia_body = true
 
-    def lossy() -> None:
+    def lossy(link: Callable[[], None], chance: Callable[[], float]) -> None:
         if chance() < condition.dropped:
             vessel.blocks.controls.axes = vessel.blocks.served.axes
         else:
-            control()
+            link()
 
     def fail(_: Hook, error: Exception) -> None:
         raise error
 
-    call = misinformed if condition.estimate != 1.0 else lossy if condition.dropped else control
-    runtime.plugins.hooks[Phase.CONTROL] = [Hook(Phase.CONTROL, 0, "", call)]
+    for hook in runtime.plugins.hooks[Phase.CONTROL]:
+        if condition.estimate != 1.0:
+            hook.call = functools.partial(misinformed, hook.call)
+        if condition.dropped:  # the same seed for each link, so that all miss the same steps
+            hook.call = functools.partial(lossy, hook.call, random.Random(0).random)
     runtime.plugins.switch_off = fail
 
 

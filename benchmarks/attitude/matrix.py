@@ -17,7 +17,7 @@ from benchmarks.attitude.controllers import (
     Sas,
     baseline,
 )
-from benchmarks.attitude.faults import FAULTS, Fault, unannounced_delay
+from benchmarks.attitude.faults import FAULTS, Fault, unannounced_delay, wrong_parts
 from benchmarks.attitude.flight import Hangar, Score
 from benchmarks.attitude.vessels import Subject
 from flybridge.core.geometry import X_AXIS
@@ -29,6 +29,7 @@ CONTROLLERS = (SAS, LOOP, *DEFAULTS, *TUNED)
 
 ESTIMATES = (1.0, 2.0, 4.0, 8.0)
 UNANNOUNCED_DELAYS = range(7)
+MISJUDGED = ((0.5, 0), (2.0, 0), (0.75, 4), (1.25, 4), (0.5, 4), (2.0, 4))  # factor, and delay
 
 Scores = Mapping[str, Score]
 
@@ -48,6 +49,7 @@ class Results:
     tunings: dict[tuple[Subject, str], dict[str, float]] = field(default_factory=dict)
     margins: dict[Subject, Margins] = field(default_factory=dict)
     responses: dict[Subject, Response] = field(default_factory=dict)  # in pitch
+    misjudged: dict[Subject, list[Score]] = field(default_factory=dict)  # as MISJUDGED
     faults: dict[Fault, tuple[Score, Score]] = field(default_factory=dict)  # without and with
 
 
@@ -57,6 +59,10 @@ def fly_matrix(cells: Iterable[Cell]) -> Results:
         subject, keep = cell.subject, cell.condition == NOMINAL
         if subject not in results.margins:
             results.margins[subject] = _margins(hangar, subject)
+            results.misjudged[subject] = [
+                hangar.fly(Cell(subject, MANOEUVRES[1], Condition("", delay)), wrong_parts(factor))
+                for factor, delay in MISJUDGED
+            ]
             results.responses[subject] = hangar.stand(subject).response(X_AXIS)
             results.tunings |= {(subject, name): _tune(hangar, subject, name) for name in BASELINES}
         scores = {SAS: hangar.fly(cell, Sas, keep), LOOP: hangar.fly(cell, AttitudeV1, keep)}

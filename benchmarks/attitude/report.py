@@ -14,6 +14,7 @@ from benchmarks.attitude.matrix import (
     DEFAULTS,
     ESTIMATES,
     LOOP,
+    MISJUDGED,
     SAS,
     TUNED,
     UNANNOUNCED_DELAYS,
@@ -39,6 +40,7 @@ def write_report(results: Results, folder: Path) -> None:
         lost=_lost(results, DEFAULTS),
         lost_tuned=_lost(results, TUNED),
         faults=_faults(results),
+        misjudged=_misjudged(results),
         vessels=_vessels(results),
         largest_estimate=f"{ESTIMATES[-1]:g}",
         longest_delay=UNANNOUNCED_DELAYS[-1],
@@ -222,6 +224,15 @@ def _vessels(results: Results) -> str:
         )
     header = ("Vessel", "It tests", "Pitch authority [rad/s²]", "Lag [s]")
     return _table((*header, "Gain margin", "Delay margin [steps]"), rows)
+
+
+def _misjudged(results: Results) -> str:
+    header = ("Vessel", *(f"× {factor:g}, delay {delay}" for factor, delay in MISJUDGED))
+    rows = (
+        (subject.name, *(f"{score.hold:.3f}" for score in scores))
+        for subject, scores in results.misjudged.items()
+    )
+    return _table(header, rows)
 
 
 def _tunings(results: Results) -> str:

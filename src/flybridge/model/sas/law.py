@@ -36,7 +36,7 @@ from flybridge.model.sas.prediction import Predictor, new_predictor, positives, 
 # Shares of the rate error, and of a small angle, that one step removes. Stated per step, they make
 # the loop as calm under physics warp as without it.
 RATE_GAIN = 0.4
-ANGLE_GAIN = 0.18
+ANGLE_GAIN = 0.21
 # Plan below full torque: the remainder is all that feedback has while braking.
 BRAKING_FRACTION = 0.87
 # What is left to plan with when a disturbance takes all the torque, or more.
