@@ -1,0 +1,27 @@
+"""The manual's links lead somewhere, and its tests for users pass."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def test_every_link_has_its_file_and_every_page_has_a_link():
+    linked = {
+        (page.parent / target).resolve()
+        for page in PAGES
+        for target in re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text(encoding="utf-8"))
+    }
+    assert [path for path in linked if not path.exists()] == []
+    assert [page for page in PAGES[1:] if page.resolve() not in linked] == []
+
+
+def test_the_tests_shown_to_users_pass(tmp_path):
+    page = (ROOT / "docs" / "scripts.md").read_text(encoding="utf-8")
+    (tests := tmp_path / "test_mine.py").write_text(re.search(r"```python\n(.*?)```", page, re.S)[1])
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", tests]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert "2 passed" in done.stdout, done.stdout
