@@ -9,7 +9,7 @@ from flybridge.ksp.builder import CraftBuilder
 
 
 def docking_pair() -> str:
-    craft = CraftBuilder("Docking Pair", "A tug with RCS, docked nose to nose with a small station.")
+    craft = CraftBuilder("Docking Pair", "A tug with RCS, docked nose to nose with a station.")
     core = craft.root("probeStackSmall")
     tank = craft.below(core, "advSasModule", "RCSFuelTank")
     craft.below(tank, "batteryBank")

@@ -156,7 +156,7 @@ def _populate(host: Simulator, scenario: Scenario) -> Iterable[str]:
 
 def _server(runtime: Runtime, host: Simulator, declined: Iterable[str]) -> Server:
     plugins = runtime.plugins
-    absent = {name: "the server was started without it" for name in declined}
+    absent = dict.fromkeys(declined, "the server was started without it")
     absent |= {slot.name: slot.reason for slot in plugins.slots if slot.faults}
     server = Server(
         [service for slot in plugins.working for service in slot.services],

@@ -21,7 +21,9 @@ def test_every_link_has_its_file_and_every_page_has_a_link():
 
 def test_the_tests_shown_to_users_pass(tmp_path):
     page = (ROOT / "docs" / "scripts.md").read_text(encoding="utf-8")
-    (tests := tmp_path / "test_mine.py").write_text(re.search(r"```python\n(.*?)```", page, re.S)[1])
+    (tests := tmp_path / "test_mine.py").write_text(
+        re.search(r"```python\n(.*?)```", page, re.S)[1]
+    )
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", tests]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert "2 passed" in done.stdout, done.stdout

@@ -15,7 +15,8 @@ def test_arguments_streams_siblings_and_status_are_the_scripts_own(tmp_path):
     (tmp_path / "code").mkdir()
     (tmp_path / "code" / "helper.py").write_text("from time import sleep\nNAME = 'helper'")
     (tmp_path / "code" / "main.py").write_text(
-        "import sys, helper\nhelper.sleep(60)\nlog = open('left-open.txt', 'w')\nlog.write('kept')\n"
+        "import sys, helper\nhelper.sleep(60)\n"
+        "log = open('left-open.txt', 'w')\nlog.write('kept')\n"
         "print(helper.NAME, sys.argv[1:], input(), __name__)\nsys.exit(7)"
     )
     done = command("run", "code/main.py", "--craft", "x", cwd=tmp_path, input="typed\n")

@@ -115,16 +115,15 @@ def test_two_vessels_obey_their_own_clients_at_any_distance(fly, tmp_path):
         def come_back(name):
             own = krpc.connect().space_center
             (booster,) = (each for each in own.vessels if each.name == name)
-            surface = booster.surface_reference_frame
-            east = lambda: own.transform_direction(
-                booster.velocity(booster.orbit.body.reference_frame), booster.orbit.body.reference_frame, surface
-            )[2]
+            ground = own.ReferenceFrame.create_hybrid(
+                booster.orbit.body.reference_frame, booster.surface_reference_frame
+            )
             booster.control.throttle = 0
             booster.auto_pilot.target_pitch_and_heading(0, 270)
             booster.auto_pilot.engage()
             booster.auto_pilot.wait()
             booster.control.throttle = 1
-            while east() > 0:
+            while booster.velocity(ground)[2] > 0:
                 time.sleep(0.1)
             booster.control.throttle = 0
             time.sleep(30)

@@ -12,14 +12,15 @@ def test_every_clock_follows_the_game(fly):
         clocks = [
             time.time, monotonic, time.perf_counter, time.process_time, timeit.default_timer,
             lambda: time.time_ns() / 1e9, lambda: time.monotonic_ns() / 1e9,
-            lambda: datetime.datetime.now().timestamp(), lambda: datetime.datetime.today().timestamp(),
+            lambda: datetime.datetime.now().timestamp(),
+            lambda: datetime.datetime.today().timestamp(),
             lambda: datetime.datetime.now(datetime.UTC).timestamp(), lambda: sc.ut,
         ]
         before, stamp = [clock() for clock in clocks], time.strftime("%H:%M")
         sleep(120)
         for clock, start in zip(clocks, before):
             assert abs(clock() - start - 120) < 0.06, clock
-        assert stamp != time.strftime("%H:%M") == f"{time.localtime().tm_hour:02}:{time.gmtime().tm_min:02}"
+        assert stamp != time.strftime("%H:%M") == "%02d:%02d" % time.localtime()[3:5]
         now = datetime.datetime.now()
         assert isinstance(now + datetime.timedelta(1), datetime.datetime)
         assert pickle.loads(pickle.dumps(now)) == now

@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from flybridge.cli import commands
-from flybridge.lab.console import complain, show_log
 from flybridge.core.errors import FlybridgeError, InputError
+from flybridge.lab.console import complain, show_log
 
 _INTERRUPTED = 130
 

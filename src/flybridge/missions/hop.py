@@ -49,8 +49,8 @@ class Hop:
         )
         if distance > MAX_DISTANCE:
             raise InputError(
-                f"The target is {distance / 1e3:,.1f} km away, and a hop goes {MAX_DISTANCE / 1e3:g} "
-                f"km at most. The pad is at {pad.latitude_deg:.4f},{pad.longitude_deg:.4f}."
+                f"The target is {distance:,.0f} m away, and a hop goes {MAX_DISTANCE:,.0f} m at "
+                f"most. The pad is at {pad.latitude_deg:.4f},{pad.longitude_deg:.4f}."
             )
         ground = cockpit.body.surface_height(self.target.latitude_deg, self.target.longitude_deg)
         self._target_fixed = vec.scale(self.target.direction_fixed, cockpit.radius + ground)

@@ -55,10 +55,10 @@ class Orbit:
         cockpit.wait("in orbit", PASS_TICKS)
 
     def _pass(self, phase: str) -> None:
-        if not self._stager.drop_spent() and not self._stager.has_thrust:
-            if not self._stager.light_next():
-                periapsis = self._orbit.periapsis_altitude / 1e3
-                raise MissionError(f"It ran out of fuel with its periapsis at {periapsis:,.0f} km.")
+        stager = self._stager
+        if not (stager.drop_spent() or stager.has_thrust or stager.light_next()):
+            periapsis = self._orbit.periapsis_altitude / 1e3
+            raise MissionError(f"It ran out of fuel with its periapsis at {periapsis:,.0f} km.")
         self._cockpit.wait(phase, PASS_TICKS)
 
     def _ascend(self) -> None:

@@ -8,8 +8,8 @@ from typing import Annotated
 from typer import Option
 
 from flybridge.cli import options
-from flybridge.lab.console import complain, say
 from flybridge.core.errors import InputError
+from flybridge.lab.console import complain, say
 
 
 def serve(
@@ -48,8 +48,8 @@ def serve(
 
     from flybridge.app import App, Scenario
     from flybridge.lab.judge import Judge
-    from flybridge.lab.verdict import pass_verdict
     from flybridge.lab.log.writer import start_log
+    from flybridge.lab.verdict import pass_verdict
     from flybridge.rpc.listeners import default_socket_folder
     from flybridge.rpc.loops import serve_lockstep, serve_paced
     from flybridge.rpc.options import ServerOptions

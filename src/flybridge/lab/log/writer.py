@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from mcap.writer import Writer
@@ -70,7 +71,7 @@ class _FlightLog:
     def __init__(self, context: Context, path: Path, about: Mapping[str, object]) -> None:
         self._host, self._clock = context.host, context.clock
         self._file = path.open("xb")
-        self._writer = Writer(self._file, enable_crcs=True)
+        self._writer: Any = Writer(self._file, enable_crcs=True)
         self._messages = DoubleMessages(WIDTH)
         self._tracks: dict[int, _Track] = {}
         self._events: list[tuple[int, Entry]] = []
@@ -143,7 +144,7 @@ class _FlightLog:
         self._listeners.remove(self._note)
         with self._file:
             self._flush()
-            self._writer.finish()  # type: ignore[no-untyped-call]
+            self._writer.finish()
 
 
 def _worth_a_sample(vessel: HostVessel, tick: int) -> bool:

@@ -41,9 +41,10 @@ class Children:
 
     def install(self) -> None:
         os.environ["PYTHONPATH"] = _with_startup(os.environ.get("PYTHONPATH"))
-        real_init, real_system = subprocess.Popen.__init__, os.system
+        real_init: Any = subprocess.Popen.__init__
+        real_system = os.system
 
-        def popen(process: Any, args: Any, *more: Any, **named: Any) -> None:
+        def popen(process: Any, args: Any, *more: Any, **named: Any) -> Any:
             if not _is_python(args):
                 return real_init(process, args, *more, **named)
 

@@ -104,9 +104,12 @@ def _virtual_datetime(now: Callable[[], float]) -> Any:
         def utcnow(cls) -> Any:
             return cls.now(datetime.UTC).replace(tzinfo=None)
 
+    def as_virtual(value: Any) -> Any:
+        return Virtual, value.__reduce__()[1]
+
     Virtual.__name__ = Virtual.__qualname__ = Virtual.__module__ = "datetime"
     # Pickle finds a class by its name, which is now this one's.
-    copyreg.pickle(real, lambda value: (Virtual, value.__reduce__()[1]))
+    copyreg.pickle(real, as_virtual)
     return Virtual
 
 

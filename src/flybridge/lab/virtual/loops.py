@@ -78,10 +78,10 @@ class _Siblings:
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path, target)
-        if spec and spec.origin and type(spec.loader) is SourceFileLoader:
-            # Laid out under the folder as its name says; so not in an environment kept there.
-            if Path(spec.origin).is_relative_to(self._folder / name.partition(".")[0]) or (
-                Path(spec.origin).parent == self._folder
-            ):
-                spec.loader = _Loader(name, spec.origin)
+        if not (spec and spec.origin and type(spec.loader) is SourceFileLoader):
+            return spec
+        # Laid out under the folder as its name says; so not in an environment kept there.
+        file, package = Path(spec.origin), self._folder / name.partition(".")[0]
+        if file.parent == self._folder or file.is_relative_to(package):
+            spec.loader = _Loader(name, spec.origin)
         return spec

@@ -97,4 +97,4 @@ def _warn_of_unknown_attributes(warn: Callable[[str], None]) -> None:
         object.__setattr__(self, name, value)
 
     for owner in (ClassBase, spacecenter.SpaceCenter):
-        owner.__setattr__ = set_attribute  # type: ignore[assignment]
+        owner.__setattr__ = set_attribute  # type: ignore[method-assign]
