@@ -11,7 +11,7 @@ import typer
 
 from flybridge.cli import commands
 from flybridge.core.errors import FlybridgeError, InputError
-from flybridge.lab.console import complain, show_log
+from flybridge.lab.console import complain, start_command
 
 _INTERRUPTED = 130
 
@@ -48,7 +48,7 @@ def build_cli() -> typer.Typer:
 
 
 def main() -> None:
-    show_log()
+    start_command()
     try:
         build_cli()(prog_name="flybridge")
     except FlybridgeError as error:

@@ -35,6 +35,8 @@ def _digest(description: object) -> str:
 class RecordType(types.Record):  # type: ignore[misc]
     """numba's record under a name that is short and the same in every process."""
 
+    name: str
+
     def __init__(self, layout: np.dtype[Any]) -> None:
         fields = []
         for name, (kind, offset, *_) in (layout.fields or {}).items():

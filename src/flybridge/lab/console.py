@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import logging
 import sys
@@ -30,8 +31,11 @@ class _Handler(logging.Handler):
         say(f"  {record.getMessage()}")
 
 
-def show_log() -> None:
-    """Show the package's log as plain lines."""
+def start_command() -> None:
+    """Set up a process that is ours alone: the package's log shows as plain lines."""
+    # Start-up makes a great many objects that last. Collecting as often as by default would add a
+    # fifth to its time.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a craft's name may be in any script
