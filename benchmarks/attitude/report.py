@@ -86,7 +86,7 @@ def _goals(results: Results) -> str:
     margin = min(allowed_time(s) - s.settling for s in slews)
     rows = (
         (
-            "Slews in vacuum settle by 1.15 T* + 0.6 s (warp 1, true torque, any delay)",
+            "Slews in vacuum settle by 1.15 T* + 0.6 s (warp 1, true torque, delay 0 to 4)",
             _share(s.settling <= allowed_time(s) for s in slews),
             f"{margin:.2f} s to spare",
         ),
@@ -200,7 +200,7 @@ def _lost(results: Results, rivals: Sequence[str]) -> str:
 def _faults(results: Results) -> str:
     def outcome(score: Score) -> str:
         return (
-            f"{_seconds(score.settling)} / {score.overshoot:.3g} / {score.peak:.3g} / "
+            f"{_seconds(score.settling)} / {score.overshoot:.2f} / {score.peak:.3g} / "
             f"{score.activity:.1f}"
         )
 

@@ -61,6 +61,18 @@ class Flown:
             values.append(read())
         return values
 
+    def drop(self, down, sideways):
+        """From 2 km over the pad, at those speeds, braking by an engine that alone steers."""
+        up, east = vec.unit(self.state.position_world), vec.unit(self.state.velocity_world)
+        fall = vec.add(vec.scale(up, -down), vec.scale(east, sideways))
+        self.sim.place(
+            self.sim.active,
+            position_world=vec.add_scaled(self.state.position_world, up, 2000.0),
+            velocity_world=vec.add(self.state.velocity_world, fall),
+        )
+        self.control.reaction_wheels = False
+        self.light(18.0 * self.state.mass / self.blocks.engines[0].full_thrust)
+
     def light(self, throttle=1.0):
         self.control.throttle = throttle
         self.control.activate_next_stage()

@@ -214,6 +214,19 @@ def test_bad_calls_are_refused(rig):
         _ = pilot.roll_error
 
 
+def test_a_landing_burn_against_the_surface_velocity_frame_stays_calm():
+    rig = Flown("Hopper", orbit=False)
+    rig.drop(down=80.0, sideways=9.0)
+    rig.auto_pilot.reference_frame = rig.vessel.surface_velocity_reference_frame
+    rig.auto_pilot.target_direction = (0, -1, 0)
+    rig.auto_pilot.engage()
+    rig.watch(1.0)
+    while rig.state.vertical_speed < -1.5:
+        rig.step()
+        assert vec.norm(rig.state.rate_body) < 0.05
+    assert rig.degrees_from(rig.state.position_world) < 3.0
+
+
 def unstable_launcher():
     """Tall, with fins at the top and a slow gimbal."""
     craft = CraftBuilder("Unstable")

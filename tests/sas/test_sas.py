@@ -7,8 +7,10 @@ import pytest
 
 from benchmarks.attitude import vessels
 from flybridge.core import vec
+from flybridge.host.commands import SasMode
 from flybridge.ksp import designs
 from flybridge.ksp.builder import CraftBuilder
+from flybridge.ksp.craft import parse_craft
 from flybridge.runtime.plugin import Link, Phase, Plugin
 from tests.rig import Rig
 from tests.sas.flying import Flown
@@ -159,19 +161,44 @@ def test_it_takes_the_controls_back_from_a_later_link_without_a_kick():
 
 def test_retrograde_lets_go_when_a_lander_stops():
     rig = Flown("Hopper", orbit=False)
-    up = vec.unit(rig.state.position_world)
-    east = vec.unit(rig.state.velocity_world)
-    velocity = vec.add(rig.state.velocity_world, vec.add(vec.scale(up, -80), vec.scale(east, 9)))
-    position = vec.add_scaled(rig.state.position_world, up, 2000.0)
-    rig.sim.place(rig.sim.active, position_world=position, velocity_world=velocity)
-    rig.control.reaction_wheels = False
+    rig.drop(down=80.0, sideways=9.0)
     rig.control.sas = True
     rig.control.sas_mode = rig.space_center.SASMode.retrograde
-    rig.light(18.0 * rig.state.mass / rig.blocks.engines[0].full_thrust)
     tilts = rig.watch(15.0, lambda: rig.degrees_from(rig.state.position_world))
     assert rig.state.vertical_speed > 10.0
     assert max(tilts) < 10.0
     assert rig.control.sas_mode == rig.space_center.SASMode.stability_assist
+
+
+def test_fins_alone_steer_a_booster_that_falls_tail_first():
+    rig = Flown(designs.finned_booster())
+    vessels.put_in_fall(rig.sim, rig.sim.active)
+    rig.control.reaction_wheels = False
+    rig.auto_pilot.target_pitch_and_heading(87, 30)
+    rig.auto_pilot.target_roll = 0
+    rig.auto_pilot.engage()
+    rig.watch(25.0)
+    assert rig.auto_pilot.error < 0.1
+    assert rig.auto_pilot.roll_error < 0.1
+    rig.auto_pilot.disengage()
+    rig.control.pitch = 1.0
+    assert rig.watch(0.5, lambda: rig.state.rate_body[0])[-1] > 0.0  # nose down: the wrong way
+
+
+def test_every_loaded_vessel_has_its_own_sas_and_rails_warp_restarts_it(rig):
+    first = rig.sim.active
+    select(rig, "retrograde")
+    second = rig.sim.launch(parse_craft(designs.probe()))
+    vessels.put_in_orbit(rig.sim, second, 101e3)
+    second.blocks.switches.sas, second.blocks.switches.sas_mode = True, SasMode.PROGRADE
+    rig.sim.warp.rails_factor = 3
+    rig.watch(300.0)
+    rig.sim.warp.rails_factor = 0
+    rig.watch(6.0)
+    for vessel, sign in ((first, -1.0), (second, 1.0)):
+        state = rig.sim.find(vessel.persistent_id).blocks.state
+        nose = vec.rotate(state.world_from_body, (0.0, sign, 0.0))
+        assert vec.angle_between(nose, state.velocity_world) < math.radians(0.02)
 
 
 def test_sas_needs_no_space_center():

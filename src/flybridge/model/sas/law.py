@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 
+from flybridge.core.clock import STEP
 from flybridge.core.geometry import ZERO, Vec3
 from flybridge.core.jit import compiled
 from flybridge.core.records import Bundle
@@ -33,10 +34,15 @@ from flybridge.model.sas.allocation import Reach, allocate, measure_reach, withi
 from flybridge.model.sas.observer import Body, Estimate, observe
 from flybridge.model.sas.prediction import Predictor, new_predictor, positives, predict, remember
 
-# Shares of the rate error, and of a small angle, that one step removes. Stated per step, they make
-# the loop as calm under physics warp as without it.
-RATE_GAIN = 0.4
-ANGLE_GAIN = 0.21
+# [1/s] without warp: on the error of the rate, and on a small angle.
+RATE_GAIN = 20.0
+ANGLE_GAIN = 10.5
+# Both fall with this power of the step. At warp 4, one step then removes 0.6 of a rate error.
+WARP_EXPONENT = 0.7
+# Where opposed parts leave less than this share of their torque, what is left is uncertain and
+# slow, and the gains fall in proportion: as far as the second figure.
+FIRM_FROM = 0.4
+LEAST_FIRMNESS = 0.1
 # Plan below full torque: the remainder is all that feedback has while braking.
 BRAKING_FRACTION = 0.87
 # What is left to plan with when a disturbance takes all the torque, or more.
@@ -101,10 +107,12 @@ def _acceleration(
     law: Law, actuators: Actuators, error: Vec3, rate: Vec3, target_rate: Vec3, roll_share: float
 ) -> Vec3:
     """[rad/s²] that keeps the rate on the braking curves of the nose and of the roll."""
-    aim, reach, dt = law.aim, law.reach, law.body.dt
-    slope = ANGLE_GAIN / dt
+    aim, reach = law.aim, law.reach
+    firmness = clamp(law.predictor.outlook.uncancelled / FIRM_FROM, LEAST_FIRMNESS, 1.0)
+    firmness *= (STEP / law.body.dt) ** WARP_EXPONENT
+    slope = ANGLE_GAIN * firmness
     swing, twist = (error[0], 0.0, error[2]), (0.0, error[1], 0.0)
-    swing_braking, twist_braking = _braking(law, actuators, swing, twist)
+    swing_braking, twist_braking = _braking(law, actuators, swing, twist, slope)
     stoppable = times(aim.stopping_time, scale(sub(reach.most, reach.least), 0.5))
     limit = within(stoppable, ZERO, aim.max_rate) if is_finite(stoppable) else aim.max_rate
 
@@ -117,11 +125,13 @@ def _acceleration(
     change = add_scaled(swing_change, twist_change, roll_share)
     # A rolling vessel turns under the plane in which its nose must move.
     change = sub(change, cross((0.0, law.body.rate[1], 0.0), goal))
-    return add_scaled(change, sub(goal, add(rate, target_rate)), RATE_GAIN / dt)
+    return add_scaled(change, sub(goal, add(rate, target_rate)), RATE_GAIN * firmness)
 
 
 @compiled
-def _braking(law: Law, actuators: Actuators, swing: Vec3, twist: Vec3) -> tuple[float, float]:
+def _braking(
+    law: Law, actuators: Actuators, swing: Vec3, twist: Vec3, slope: float
+) -> tuple[float, float]:
     """[rad/s²] to plan the stop of each turn with."""
     reach, disturbance = law.reach, law.estimate.disturbance
     way = add(unit(swing), unit(twist))
@@ -141,9 +151,8 @@ def _braking(law: Law, actuators: Actuators, swing: Vec3, twist: Vec3) -> tuple[
             swing_braking = min(swing_braking, braking)
 
     # The axes share their parts, so ask what is left when all brake at once.
-    straight = (ANGLE_GAIN / law.body.dt) ** 2
-    swing_asked = min(swing_braking, 3.0 * straight * norm(swing))
-    twist_asked = min(twist_braking, 3.0 * straight * norm(twist))
+    swing_asked = min(swing_braking, 3.0 * slope * slope * norm(swing))
+    twist_asked = min(twist_braking, 3.0 * slope * slope * norm(twist))
     if swing_asked == swing_braking or twist_asked == twist_braking:
         asked = times(way, (-swing_asked, -twist_asked, -swing_asked))
         given = allocate(reach, actuators, asked)[1]

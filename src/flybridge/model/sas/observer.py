@@ -12,7 +12,7 @@ from flybridge.core.records import Record
 from flybridge.core.vec import add, add_scaled, apply, cross, invert, scale, sub, times, with_axis
 
 # Share of the unexplained acceleration that is believed in one step.
-DISTURBANCE_GAIN = 0.7
+DISTURBANCE_GAIN = 0.85
 # A jump of the torque tells how well the vessel answers it, once it is this share of the authority.
 TELLING_JUMP = 0.02
 # An answer further off than this factor is a knock or a jump of the state, and teaches nothing.

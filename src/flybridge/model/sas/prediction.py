@@ -34,7 +34,8 @@ class Outlook(Record):
     impulse: Vec3  # [rad/s] still to come
     lateness: Vec3  # [rad] lost because it does not come at once
     lag: Vec3  # [s] mean time from a command to its effect
-    pacing: Vec3  # [s]
+    pacing: Vec3  # [s] from neutral to full, to which each axis's command is slowed; or 0
+    uncancelled: float = 1.0  # the least share of the parts' torques that is left in their sum
     ut: float = -math.inf  # [s] of the last prediction
 
 
@@ -58,8 +59,8 @@ def remember(predictor: Predictor, body: Body) -> None:
 
 
 @compiled
-def pacing(actuators: Actuators) -> Vec3:
-    """[s] from neutral to full, to which the command must be slowed on each axis; or 0.
+def _pace(outlook: Outlook, actuators: Actuators) -> None:
+    """Find the axes on which the command must be slowed to the speed of the fins.
 
     Fins in reversed flow work against the other parts. If the command outran them, the others
     would for a while give much more than the net torque, and perhaps of the other sign.
@@ -68,11 +69,12 @@ def pacing(actuators: Actuators) -> Vec3:
     others = scale(fins.span, -1.0)
     for family in actuators.families:
         others = add(others, family.span)
-    paces = ZERO
+    outlook.pacing, outlook.uncancelled = ZERO, 1.0
     for axis in range(3):
         if -fins.span[axis] * others[axis] > OPPOSITION * others[axis] ** 2:
-            paces = with_axis(paces, axis, fins.travel_time)
-    return paces
+            outlook.pacing = with_axis(outlook.pacing, axis, fins.travel_time)
+            left = abs(fins.span[axis] + others[axis]) / abs(fins.span[axis] - others[axis])
+            outlook.uncancelled = min(outlook.uncancelled, left)
 
 
 @compiled
@@ -81,7 +83,7 @@ def predict(
 ) -> None:
     """Fill the outlook. `trim` is the command that balances the disturbance."""
     outlook = predictor.outlook
-    outlook.pacing = pacing(actuators)
+    _pace(outlook, actuators)
     impulse = lateness = waits = net = ZERO
     slewing = swing = ZERO  # of the families with a limit on speed: their span, and their gap
     travel_time = actuators.families[FINS].travel_time

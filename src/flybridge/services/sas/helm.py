@@ -110,7 +110,7 @@ def take_helm(blocks: Blocks, actuators: Actuators, helm: Helm) -> None:
         _follow(state, helm)
     course.fresh = False
     command = steer(helm.law, actuators)
-    if state.ut < course.engaged_ut + course.fade_time:
+    if 0.0 <= state.ut - course.engaged_ut < course.fade_time:
         faded = (state.ut - course.engaged_ut) / course.fade_time
         command = scale(command, faded * faded * (3.0 - 2.0 * faded))
     _note_activity(helm.activity, command, state.dt)

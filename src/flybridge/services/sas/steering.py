@@ -39,6 +39,9 @@ class Steering:
             orders = self._orders[vessel.persistent_id] = Orders()
         return orders
 
+    def engaged_by(self, owner: object) -> list[Orders]:
+        return [each for each in self._orders.values() if each.engaged and each.owner is owner]
+
     def forget(self, vessel: HostVessel) -> None:
         """Disengage the AutoPilot, and put its target and settings back to their defaults."""
         self._orders.pop(vessel.persistent_id, None)

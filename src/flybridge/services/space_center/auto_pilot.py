@@ -12,8 +12,8 @@ from flybridge.host.state import Situation
 from flybridge.model.sas.target import Target
 from flybridge.rpc.caller import Caller
 from flybridge.rpc.declare import Scene, Waiting, enumeration, member, remote_class
-from flybridge.services.sas.orders import Orders
 from flybridge.services.sas.pilots import LOG_HEADER
+from flybridge.services.sas.steering import Steering
 from flybridge.services.space_center.auto_pilot_settings import (
     LimitMembers,
     TuningMembers,
@@ -59,7 +59,7 @@ class AutoPilot(TargetMembers, LimitMembers, TuningMembers, WobbleMembers):
         orders.engaged, orders.refuses_sas = True, False
         self.vessel.blocks.switches.sas = False
         orders.owner = caller
-        caller.on_disconnect(_Release(orders, caller))
+        caller.on_disconnect(_Release(self._steering, caller))
 
     def disengage(self) -> None:
         """Stop flying the vessel. The target and the settings stay."""
@@ -165,14 +165,13 @@ class AutoPilot(TargetMembers, LimitMembers, TuningMembers, WobbleMembers):
 
 @dataclass(frozen=True, slots=True)
 class _Release:
-    """What happens when a client that engaged the auto-pilot leaves."""
+    """What happens when a client leaves. Equal ones count once, however often it engages."""
 
-    orders: Orders
+    steering: Steering
     caller: Caller
 
     def __call__(self) -> None:
-        orders = self.orders
-        if orders.engaged and orders.owner is self.caller:
+        for orders in self.steering.engaged_by(self.caller):
             orders.engaged = False
             if self.caller.old:  # kRPC 0.5 forgets the target too
                 orders.frame, orders.target = None, Target()
