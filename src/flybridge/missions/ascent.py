@@ -14,6 +14,9 @@ from flybridge.missions.orbit import MAX_SIDE_LOAD, TURN_START
 from flybridge.missions.staging import Stager
 
 PASS_TICKS = 25
+SHEDDING = 3.0  # [s]
+PATH_GAIN = 2.0
+MAX_ATTACK = math.radians(10)
 CALM = 9000.0  # [Pa] of dynamic pressure, above which the stages do not part
 LANDING_DELTA_V = 650.0  # [m/s] for the braking burn and the last seconds, with a margin
 FLIP_DELTA_V = 100.0  # [m/s] what the turn and the corrections waste
@@ -30,10 +33,12 @@ class Profile:
     altitude: float  # [m]
     speed: float  # [m/s]
     downrange: float  # [m]
-    lean: float  # [rad] from the vertical, at that altitude
+    lean: float  # [rad] of the path from the vertical, at that altitude
 
-    def lean_at(self, altitude: float) -> float:
-        return self.lean * math.sqrt(vec.clamp(altitude / self.altitude, 0.0, 1.5))
+    def lean_at(self, altitude: float, path: float) -> float:
+        """[rad] of the nose. It steers the `path`, which a weak rocket would otherwise let sag."""
+        wanted = self.lean * math.sqrt(vec.clamp(altitude / self.altitude, 0.0, 1.2))
+        return wanted + PATH_GAIN * (wanted - path)
 
     def throttle(self, altitude: float, speed: float) -> float:
         """More speed than the profile needs would only have to be taken off again."""
@@ -44,7 +49,7 @@ class Profile:
         return altitude > self.altitude and speed > self.speed and downrange > self.downrange
 
 
-FULL = Profile(25_200.0, 620.0, 10_100.0, math.radians(39))
+FULL = Profile(25_200.0, 620.0, 10_100.0, math.radians(37))
 SHORT = Profile(8000.0, 250.0, 0.0, math.radians(5))  # for a booster without the fuel for that
 
 
@@ -93,7 +98,10 @@ def _estimate(profile: Profile, stages: list[Any], g: float, away: float) -> tup
                 math.exp(-max(height, 0.0) / _SCALE_HEIGHT),
                 profile.throttle(height, speed),
             )
-            push, lean = throttle * (high + air * (low - high)) / mass, profile.lean_at(height)
+            push, lean = (
+                throttle * (high + air * (low - high)) / mass,
+                profile.lean_at(height, math.atan2(drift, climb + TURN_START)),
+            )
             damping = 0.5 * _SEA_DENSITY * air * speed * _DRAG_AREA_PER_MASS
             drift += push * math.sin(lean) - damping * drift
             climb += push * math.cos(lean) - damping * climb - g
@@ -113,20 +121,26 @@ def ascend(cockpit: Cockpit, stager: Stager, profile: Profile) -> None:
     pilot.engaged = True
     control.throttle = 1.0
     stager.lift_off()
-    burning = True
+    strapped_on = any(engine.throttle_locked for engine in stager.first_engines)
+    burning, shed_at = True, -math.inf
     while True:
         cockpit.wait("ascent", PASS_TICKS)
         motion = navigator.read()
         altitude, speed = motion.altitude, vec.norm(motion.velocity_fixed)
         downrange = cockpit.radius * vec.angle_between(motion.position_fixed, pad_fixed)
         burning = burning and not profile.reached(altitude, speed, downrange)
-        control.throttle = profile.throttle(altitude, speed) if burning else 0.0
+        # Spent boosters fall back along the core, which has to get away from them, and straight.
+        shedding = motion.ut < shed_at + SHEDDING
+        control.throttle = (1.0 if shedding else profile.throttle(altitude, speed)) * burning
         if not burning and motion.dynamic_pressure < CALM:
             return
-        if not stager.drop_spent() and not stager.has_thrust:
+        if stager.drop_spent():
+            shed_at, control.throttle = motion.ut, 1.0 * burning
+        elif not stager.has_thrust:
             raise MissionError(f"It ran out of fuel on the way up, at {altitude:,.0f} m.")
-        if speed > TURN_START:
+        if speed > TURN_START and not shedding:
             path = vec.angle_between(motion.velocity_fixed, motion.up_fixed)
-            room = MAX_SIDE_LOAD / max(motion.dynamic_pressure, 1.0)
-            lean = vec.clamp(profile.lean_at(altitude), path - room, path + room)
+            load = MAX_SIDE_LOAD / 5 if strapped_on and shed_at < 0 else MAX_SIDE_LOAD
+            room = min(load / max(motion.dynamic_pressure, 1.0), MAX_ATTACK)
+            lean = vec.clamp(profile.lean_at(altitude, path), path - room, path + room)
             pilot.target_direction = (math.cos(lean), 0.0, math.sin(lean))

@@ -16,6 +16,10 @@ class MissionError(FlybridgeError):
     """The mission gives up in flight."""
 
 
+class DivertError(MissionError):
+    """It gave up the tower, and has come down elsewhere."""
+
+
 @dataclass(frozen=True, slots=True)
 class Fix:
     """The vessel at one instant, in its main body's fixed frame."""
@@ -62,9 +66,12 @@ class Cockpit:
         self.control = vessel.control
         self.flight = vessel.flight(self.fixed)
 
+    def serves(self, name: str) -> bool:
+        return name.replace("_", "") in self._served
+
     def service(self, name: str) -> Any:
         """Refuses a server that lacks it."""
-        if name.replace("_", "") not in self._served:
+        if not self.serves(name):
             raise InputError(f"This mission needs the service {name}, which the server lacks.")
         return getattr(self.conn, name)
 

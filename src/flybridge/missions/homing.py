@@ -24,8 +24,8 @@ BRAKING_SHARE = 0.65  # of the deceleration at full thrust; the rest is for what
 MAX_BRAKING = 16.0  # [m/s²] harder, and the burn is too short to steer in
 TURNING = 0.25  # [rad/s²] that the gimbals are given the thrust for in the flip
 THIN_AIR = 1500.0  # [Pa] of dynamic pressure: below it, corrections are made with thrust
-TRIM_LEAN = 0.5  # the tangent of the lean for those
-TRIM_FROM, TRIM_TO = 40.0, 8.0  # [m] of miss
+TRIM_LEAN = 1.0  # the tangent of the lean for those
+TRIM_FROM, TRIM_TO = 30.0, 6.0  # [m] of miss
 MAX_LEAN = math.radians(12)
 TRIM_SHARE = 0.6  # of the torque, that may go into holding an angle of attack
 QUICKEST = 2.5  # [s] time constant of the miss; the attitude loop allows no less
@@ -98,14 +98,14 @@ class Homing:
             if ahead.time_to_burn < 10:
                 break
             miss, up = vec.norm(ahead.miss_fixed), motion.up_fixed
-            calm = motion.dynamic_pressure < THIN_AIR / 2
+            calm = motion.dynamic_pressure < THIN_AIR / 4 and motion.vertical_speed > -250
             trimming = calm and miss > (TRIM_TO if trimming else TRIM_FROM)
             nose, throttle = motion.retrograde_fixed if motion.vertical_speed < -150 else up, 0.0
             if trimming:
                 toward = vec.unit(ahead.miss_fixed)
                 nose = vec.unit(vec.add_scaled(up, toward, TRIM_LEAN))
                 if vec.dot(motion.nose_fixed, nose) > 0.97:
-                    push = miss / ahead.sensitivity / TRIM_LEAN / QUICKEST
+                    push = miss / ahead.sensitivity / (0.7 * QUICKEST)
                     throttle = min(push * motion.mass / self._booster.thrust, 0.3)
             self._aero.learn(motion)
             motion = self._fly("coast", Demand(nose, throttle), 25)
@@ -140,10 +140,13 @@ class Homing:
         back = motion.retrograde_fixed
         pace = max(ahead.sensitivity, 1.5) * max(time / 4, QUICKEST)
         wanted = vec.across(vec.scale(ahead.miss_fixed, 1 / pace), back)
-        per_lean = push - self._aero.lift(motion)
-        doubt = CROSSOVER if push else 0.5
+        lift, moment = self._aero.lift(motion), self._aero.moment(motion)
+        if push:  # the gimbals hold the lean, by pushing the base the other way
+            per_lean, doubt = push - lift - moment / (self.arm * motion.mass), CROSSOVER
+        else:
+            per_lean, doubt = -self._aero.lift_scale * lift, 0.3
         torque = self._torque + push * motion.mass * self._gimbal_lever
-        limit = min(MAX_LEAN, TRIM_SHARE * torque / max(self._aero.moment(motion), 1.0))
+        limit = min(MAX_LEAN, TRIM_SHARE * torque / max(abs(moment), 1.0))
         lean = shortened(vec.scale(wanted, per_lean / (per_lean**2 + doubt**2)), limit)
         return vec.unit(vec.add(back, lean))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import ExitStack
 
 from flybridge.client import Attitude
 from flybridge.core import vec
@@ -25,8 +26,11 @@ SLOWING = 1.8  # [m/s²] from there on
 MAX_SINK = 30.0  # [m/s]
 TOUCHDOWN = 0.6  # [m/s]
 SETTLING = 1.0  # [s] after the path's end, before the booster goes below its waiting height
+WAITING_HEIGHT = 4.0  # [m] above the ground
+PASSING = 3.0  # [m/s] at the waiting height
 PASS_TICKS = 5
-DRIFT_TICKS = 60  # after separation, before the upper stage lights; and again before the flip
+DRIFT_TICKS = 60  # after separation, before the upper stage lights
+CLEARANCE = 12.0  # [m] that the stages draw apart before the flip
 
 
 class Land:
@@ -52,21 +56,22 @@ class Land:
         self.upper: UpperStage | None = None
         self._roof_fixed: Vec3 | None = None  # None leaves the roll where it is
         self._throttle = math.nan
+        self._ut: float | None = None  # of the last reading
 
     def fly(self) -> None:
         cockpit = self._cockpit
         ascend(cockpit, self._stager, self._profile)
         self._separate()
-        with Attitude(cockpit.conn, owner="booster", keep_alive=False) as self._attitude:
+        with ExitStack() as self._steering:
+            attitude = Attitude(cockpit.conn, owner="booster", keep_alive=False)
+            self._attitude = self._steering.enter_context(attitude)
             cockpit.control.rcs = cockpit.control.brakes = True
             motion = self._navigator.read()
             gate = self._gate(motion)
             homing = Homing(cockpit, self._booster, gate, self._fly)
             self._arm = homing.arm
             self._arrive(homing.fly(motion))
-            cockpit.control.throttle = 0.0
-            cockpit.control.rcs = False
-        cockpit.vessel.auto_pilot.engaged = False
+            self._shut_down()
         self._rest()
         while self.upper and self.upper.flying:
             self._wait("the upper stage flies on", 50)
@@ -80,7 +85,13 @@ class Land:
         return self._gate_above(self._ground(self.target.direction_fixed), self._stance())
 
     def _arrive(self, motion: Motion) -> None:
-        self._set_down(motion, self.target.direction_fixed, "landing")
+        self._set_down(motion, self.target.direction_fixed, "landing", WAITING_HEIGHT)
+
+    def _shut_down(self) -> None:
+        control = self._cockpit.control
+        control.throttle, control.rcs = 0.0, False
+        self._steering.close()
+        self._cockpit.vessel.auto_pilot.engaged = False
 
     def _rest(self) -> None:
         """Until it has stood still for two seconds."""
@@ -106,17 +117,23 @@ class Land:
         pilot.reference_frame = cockpit.fixed
         pilot.target_direction = own.velocity(cockpit.fixed)
         pilot.engaged = True
+        cockpit.control.brakes = not self.upper.flying  # then only the air can part them
+        clear = vec.norm(carried.position(own.reference_frame)) + CLEARANCE
         cockpit.wait("separation", DRIFT_TICKS)
         self.upper.light()
-        cockpit.wait("separation", DRIFT_TICKS)
+        for _ in range(40):
+            self._wait("separation", 20)
+            if vec.norm(carried.position(own.reference_frame)) > clear:
+                return
 
     def _fly(self, phase: str, demand: Demand, ticks: int) -> Motion:
         cockpit = self._cockpit
-        self._attitude.point(demand.nose_fixed, cockpit.fixed, up=self._roof_fixed)
+        self._attitude.point(demand.nose_fixed, cockpit.fixed, up=self._roof_fixed, ut=self._ut)
         if demand.throttle != self._throttle:
             cockpit.control.throttle = self._throttle = demand.throttle
         cockpit.wait(phase, ticks)
         motion = self._navigator.read()
+        self._ut = motion.ut
         if self.upper:
             self.upper.tend(motion.ut)
         return motion
@@ -127,9 +144,9 @@ class Land:
             self.upper.tend(self._cockpit.space_center.ut)
 
     def _ground(self, direction_fixed: Vec3) -> Vec3:
-        cockpit, (x, y, z) = self._cockpit, direction_fixed
-        place = math.degrees(math.asin(y)), math.degrees(math.atan2(z, x))
-        return vec.scale(direction_fixed, cockpit.radius + cockpit.body.surface_height(*place))
+        cockpit, place = self._cockpit, Target.under(direction_fixed)
+        ground = cockpit.body.surface_height(place.latitude_deg, place.longitude_deg)
+        return vec.scale(direction_fixed, cockpit.radius + ground)
 
     def _stance(self) -> float:
         """[m] from the centre of mass down to the lowest point."""
@@ -140,7 +157,7 @@ class Land:
         position = vec.add_scaled(place_fixed, vec.unit(place_fixed), stance + GATE_HEIGHT)
         return Gate(position, -descent(GATE_HEIGHT, SLOWING, MAX_SINK, TOUCHDOWN)[0])
 
-    def _set_down(self, motion: Motion, direction_fixed: Vec3, phase: str) -> None:
+    def _set_down(self, motion: Motion, direction_fixed: Vec3, phase: str, waiting: float) -> None:
         cockpit, ground = self._cockpit, self._ground(direction_fixed)
         cockpit.control.gear = cockpit.control.legs = True
         tracker, passes, stance = Tracker(motion, ground, self._arm), 0, 0.0
@@ -150,24 +167,22 @@ class Land:
             height = vec.norm(motion.position_fixed) - vec.norm(ground) - stance
             if height < 3 and cockpit.vessel.situation.name in ("landed", "splashed"):
                 return
-            motion = self._sink(phase, motion, tracker, height, waiting_height=4.0)
+            motion = self._sink(phase, motion, tracker, height, waiting)
             passes += 1
 
     def _sink(
         self, phase: str, motion: Motion, tracker: Tracker, height: float, waiting_height: float
     ) -> Motion:
-        """One pass of the last `height` [m]. It stays above `waiting_height` until it is in place."""
+        """One pass of the last `height` [m]. It stays above `waiting_height` on its path."""
         thrust = self._cockpit.vessel.available_thrust
         if thrust == 0:
             raise MissionError(f"The booster ran out of fuel {height:,.0f} m up.")
         climb = descent(height, SLOWING, MAX_SINK, TOUCHDOWN)
-        if (early := tracker.arrival + SETTLING - motion.ut) > 0:
-            # The cubic from here to the waiting height, reached no sooner than the path's end.
-            spare, speed = (
-                height - waiting_height,
-                -descent(waiting_height, SLOWING, MAX_SINK, 0)[0],
-            )
-            slowest = max(2 * spare / max(early, 1.0) - speed, min(spare / max(early, 1.0), speed))
-            if slowest < -climb[0]:
-                climb = (-slowest, max(slowest - speed, 0.0) / max(early, 1.0))
+        early = tracker.arrival + SETTLING - motion.ut
+        if early > 0 and waiting_height > 0:
+            # Slow down steadily, so as to pass the waiting height no sooner than the path's end.
+            average = (height - waiting_height) / max(early, 1.0)
+            passing = min(average, PASSING)
+            if (sink := 2 * average - passing) < -climb[0]:
+                climb = (-sink, (sink - passing) / max(early, 1.0))
         return self._fly(phase, tracker.steer(motion, climb, thrust), PASS_TICKS)

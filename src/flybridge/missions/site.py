@@ -27,6 +27,11 @@ class Target:
             )
         return cls(latitude, longitude)
 
+    @classmethod
+    def under(cls, position_fixed: Vec3) -> Target:
+        x, y, z = position_fixed
+        return cls(math.degrees(math.atan2(y, math.hypot(x, z))), math.degrees(math.atan2(z, x)))
+
     @property
     def direction_fixed(self) -> Vec3:
         latitude, longitude = math.radians(self.latitude_deg), math.radians(self.longitude_deg)

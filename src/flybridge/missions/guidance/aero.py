@@ -56,7 +56,7 @@ class AeroModel:
         self.air = np.zeros((0, 2))  # by altitude: the logarithm of the density, the speed of sound
         self.drag_area = np.zeros((ALTITUDES, MACHS))  # [m²]
         self._lift_slope = np.zeros((ALTITUDES, MACHS))  # [m²/rad]
-        self._moment_slope = np.zeros((ALTITUDES, MACHS))  # [m³/rad] its size alone
+        self._moment_slope = np.zeros((ALTITUDES, MACHS))  # [m³/rad] positive if it is stable
         self.drag_scale = self.lift_scale = 1.0
         self._learnt_at = math.inf
 
@@ -81,12 +81,12 @@ class AeroModel:
             slopes = (wrenches[1] - wrenches[0]) / PROBE_ANGLE
             self.drag_area[row] = wrenches[0, :, 1:4] @ up
             self._lift_slope[row] = -slopes[:, 1:4] @ side
-            self._moment_slope[row] = np.linalg.norm(slopes[:, 4:7], axis=1)
+            self._moment_slope[row] = -slopes[:, 4:7] @ vec.cross(up, side)
 
     def lift(self, motion: Motion) -> float:
-        """[m/s² per rad] It pushes AGAINST a lean of the nose, where thrust pushes with it."""
+        """[m/s² per rad] unscaled. It pushes AGAINST a lean, where thrust pushes with it."""
         slope = look_up(self._lift_slope, motion.altitude, motion.mach)
-        return self.lift_scale * slope * motion.dynamic_pressure / motion.mass
+        return slope * motion.dynamic_pressure / motion.mass
 
     def moment(self, motion: Motion) -> float:
         """[N m per rad] that it takes to hold an angle of attack."""
@@ -106,11 +106,10 @@ class AeroModel:
         measured = vec.clamp(drag / (area * motion.dynamic_pressure), 0.5, 2.0)
         # A lean adds drag that the rest of the fall will not have.
         self.drag_scale += share * (measured - self.drag_scale) / (1 + (angle / 0.03) ** 2)
-        if angle > PROBE_ANGLE / 3 and (expected := self.lift(motion) * angle) > 0.05:
+        if (expected := self.lift(motion) * angle) > 0.03:
+            # Thrusters that hold the lean push with it, and can turn the sum's sign.
             ratio = -vec.dot(motion.air_acceleration_fixed, vec.unit(lean)) / expected
-            self.lift_scale += share * (
-                vec.clamp(ratio * self.lift_scale, 0.5, 2.0) - self.lift_scale
-            )
+            self.lift_scale += share * (vec.clamp(ratio, -2.0, 2.0) - self.lift_scale)
 
     def _sample_air(self, up: tuple[float, float, float]) -> Floats:
         body, rows = self._body, []

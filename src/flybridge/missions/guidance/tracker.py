@@ -26,7 +26,7 @@ LEAST_THRUST = 0.5  # of the weight: gimbals steer only with thrust
 
 
 class Tracker:
-    """Brings a vessel over `target_fixed`. `arm` [m] is from its centre of mass down to the gimbals."""
+    """Brings a vessel over `target_fixed`. `arm` [m] is from its centre of mass to the gimbals."""
 
     def __init__(self, motion: Motion, target_fixed: Vec3, arm: float) -> None:
         self._target, self._up = target_fixed, vec.unit(target_fixed)
