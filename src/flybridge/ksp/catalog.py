@@ -10,6 +10,7 @@ from pathlib import Path
 
 from flybridge.ksp.cubes import DragCube
 from flybridge.ksp.tables import Record, read_table
+from flybridge.ksp.tower_parts import tower_records
 from flybridge.ksp.vectors import UP, ZERO, Vec3, unit, vec3
 
 BASE_VARIANT = "Basic"  # the game's name for a part that no variant has changed
@@ -139,9 +140,9 @@ class Catalog(Mapping[str, PartDefinition]):
 
 @cache
 def stock_catalog() -> Catalog:
-    """The parts of KSP 1.12.5 and both expansions, and the retired ones that old crafts use."""
+    """The parts of KSP 1.12.5 and both expansions, the retired ones, and the catch tower's."""
     table = read_table("parts")
-    return Catalog(table["parts"], resources_from(table["resources"]))
+    return Catalog(table["parts"] | tower_records(), resources_from(table["resources"]))
 
 
 def resources_from(records: Mapping[str, Record]) -> dict[str, Resource]:

@@ -11,6 +11,7 @@ from flybridge.core.files import write_atomically
 from flybridge.ksp.builder import CraftBuilder
 from flybridge.ksp.craft_writer import Piece
 from flybridge.ksp.tables import DATA
+from flybridge.ksp.tower_design import TOWER, tower
 
 
 def hopper() -> str:
@@ -154,6 +155,7 @@ def shipped() -> dict[str, str]:
         "Heavy Hopper": heavy_hopper(),
         "Orbiter": orbiter(),
         "Returner": returner(),
+        TOWER: tower(),
     }
 
 
