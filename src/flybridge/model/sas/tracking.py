@@ -8,11 +8,14 @@ from flybridge.core.geometry import IDENTITY, ZERO, Quat, Vec3
 from flybridge.core.jit import compiled
 from flybridge.core.records import Record
 from flybridge.core.vec import (
+    add,
     add_scaled,
     compose,
     inverse,
     norm,
+    quat_between,
     quat_from_turn,
+    rotate,
     scale,
     sub,
     turn_from_quat,
@@ -30,9 +33,9 @@ class FrameTracker(Record):
     """Follows a frame that the host moves in every step, such as that of the velocity."""
 
     started: bool
-    world_from_frame: Quat = IDENTITY
+    world_from_frame: Quat = IDENTITY  # as it was last given
+    behind_world: Vec3  # [rad] the turn that is still to be followed
     rate_world: Vec3  # [rad/s]
-    last_given: Quat = IDENTITY
     last_rate_world: Vec3
 
 
@@ -64,22 +67,34 @@ def turned(start: Quat, turn: Vec3) -> Quat:
 
 
 @compiled
-def track_frame(tracker: FrameTracker, world_from_frame: Quat, dt: float, lag: float) -> None:
-    """Follow the frame, `lag` [s] behind it, and estimate its rate."""
-    leap = norm(turn_between(tracker.last_given, world_from_frame))
-    tracker.last_given = world_from_frame
-    if not tracker.started or leap > LARGEST_STEP:
-        tracker.started, tracker.world_from_frame = True, world_from_frame
-        tracker.rate_world = tracker.last_rate_world = ZERO
-        return
-    turn = scale(turn_between(tracker.world_from_frame, world_from_frame), dt / (dt + lag))
-    tracker.world_from_frame = turned(tracker.world_from_frame, turn)
+def track_frame(
+    tracker: FrameTracker, world_from_frame: Quat, free_axis: Vec3, dt: float, lag: float
+) -> Quat:
+    """The frame as it is followed, `lag` [s] behind. Its rate is estimated too.
+
+    A spin about `free_axis` does not count, unless that is zero: the frame of a velocity spins
+    wildly about it near the vertical.
+    """
+    last, tracker.world_from_frame = tracker.world_from_frame, world_from_frame
+    if norm(free_axis) > 0.0:
+        swing = quat_between(rotate(last, free_axis), rotate(world_from_frame, free_axis))
+        moved = turn_from_quat(swing)
+    else:
+        moved = turn_between(last, world_from_frame)
+    if not tracker.started or norm(moved) > LARGEST_STEP:
+        tracker.started = True
+        tracker.behind_world = tracker.rate_world = tracker.last_rate_world = ZERO
+        return world_from_frame
+    behind = add(tracker.behind_world, moved)
+    turn = scale(behind, dt / (dt + lag))
+    tracker.behind_world = sub(behind, turn)
     rate = scale(turn, 1.0 / dt)
     # The slower of two steps: a jump in one of them is no motion.
     steady = rate if norm(rate) < norm(tracker.last_rate_world) else tracker.last_rate_world
     tracker.last_rate_world = rate
     share = dt / (dt + RATE_SMOOTHING)
     tracker.rate_world = add_scaled(tracker.rate_world, sub(steady, tracker.rate_world), share)
+    return turned(world_from_frame, sub(turn, behind))
 
 
 @compiled

@@ -24,7 +24,6 @@ from flybridge.core.vec import (
     times,
     turn_from_quat,
     unit,
-    unit_quat,
     with_axis,
 )
 from flybridge.host.blocks import Blocks
@@ -170,25 +169,24 @@ def _hold(state: State, helm: Helm, last_rate: Vec3) -> None:
 
 @compiled
 def _follow(state: State, helm: Helm) -> None:
+    """Aim at a target in a frame that moves. A SAS mode's frame has its direction for y axis."""
     course, frame, target, aim = helm.course, helm.frame, helm.target, helm.law.aim
-    if course.fresh:
-        frame.started = False
     world_from_frame, speed = course.world_from_frame, course.speed
     if course.task == POINT:
-        swing = quat_between(rotate(frame.last_given, Y_AXIS), course.direction_world)
-        world_from_frame = unit_quat(compose(swing, frame.last_given))
+        world_from_frame = quat_between(Y_AXIS, course.direction_world)
     elif course.in_surface_frame:
         world_from_frame = surface_rotation(state)
     else:
         speed = norm(state.surface_velocity_world)  # the frame may be that of the velocity
+    if course.task == AUTOPILOT:
+        track_target(target, state.dt)
     lag = 0.0
     if norm(state.engine_force_body) > 0.0:
         gyration = math.sqrt(state.inertia_body[0][0] / state.mass)
         lag = clamp(VELOCITY_LAG * gyration / speed, 0.0, LONGEST_VELOCITY_LAG)
-    track_frame(frame, world_from_frame, state.dt, lag)
-    aim.world_from_target, aim.rate_world = frame.world_from_frame, frame.rate_world
+    frame.started = frame.started and not course.fresh
+    free_axis = ZERO if course.holds_roll else rotate(target.frame_from_target, Y_AXIS)
+    followed = track_frame(frame, world_from_frame, free_axis, state.dt, lag)
+    aim.world_from_target = compose(followed, target.frame_from_target)
+    aim.rate_world = add(frame.rate_world, rotate(followed, target.rate_frame))
     aim.steered = (1.0, 1.0 * course.holds_roll, 1.0)
-    if course.task == AUTOPILOT:
-        track_target(target, state.dt)
-        aim.world_from_target = compose(frame.world_from_frame, target.frame_from_target)
-        aim.rate_world = add(frame.rate_world, rotate(frame.world_from_frame, target.rate_frame))

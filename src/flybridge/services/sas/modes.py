@@ -11,7 +11,7 @@ from flybridge.host.port import HostVessel
 LEAST_SURFACE_SPEED = 1.0
 LEAST_SPEED = 0.02
 
-_OPPOSITES = {
+_OPPOSITES: dict[int, int] = {
     SasMode.RETROGRADE: SasMode.PROGRADE,
     SasMode.ANTI_NORMAL: SasMode.NORMAL,
     SasMode.ANTI_RADIAL: SasMode.RADIAL,
