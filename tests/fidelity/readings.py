@@ -136,7 +136,7 @@ def _peak_compression(world):
     return peak
 
 
-def _survives(world):
+def survives(world):
     count = len(world.vessel.parts.all)
     world.wait(10.0)
     return not world.sim.impacts and len(world.vessel.parts.all) == count
@@ -226,7 +226,7 @@ READINGS = (
     (rf"propellant left in {PART} divided by that in {PART}", _tank_ratio),
     (r"leg compression at rest", _compression),
     (r"peak leg compression", _peak_compression),
-    (r"craft is intact", _survives),
+    (r"craft is intact", survives),
     (r"mass \(kg\)", lambda w: w.vessel.mass),
     (rf"altitude gained .* {LOGGED_AT}", _gained),
     (rf"altitude \(m\), vertical and horizontal .* {LOGGED_AT}",

@@ -32,6 +32,7 @@ from flybridge.sim.simulator import Simulator
 from flybridge.sim.space.planet import east_of, ground_velocity, up_at, world_from_fixed
 from flybridge.sim.space.system import System
 from tests.fidelity import crafts
+from tests.rig import Rig
 from tests.shared import shared_file
 
 FLOORS = {"m": 5.0, "m/s": 1.0}  # no tolerance is smaller than these
@@ -61,6 +62,14 @@ class Trace:
 
     def allowed(self, share):
         return np.maximum(share * np.abs(self.logged), FLOORS[self.unit])
+
+    def worst(self, share):
+        """The greatest error, as a share of what is allowed at its own row."""
+        return float(np.max(np.abs(self.error) / self.allowed(share)))
+
+    @property
+    def relative_rms(self):
+        return float(np.linalg.norm(self.error) / np.linalg.norm(self.logged))
 
     def at(self, time):
         return float(np.interp(time, self.time, self.simulated))
@@ -175,7 +184,7 @@ def booster_ascent(sun=MEAN_SUN):
     log = log[log["phase"] == "ascent"]
     replay = Replay(crafts.booster(legs_out=True), ut_with_sun(sun))
     replay.stage()
-    # Its height on the pad fits extended legs, and its drag fits stowed ones.
+    # Its height on the pad is that of extended legs, and its drag that of stowed ones.
     replay.vessel.set_group("Gear", False)
     # The log's clock starts a moment before its engine: the propellant tells how long.
     burnt = 1e3 * (log["prop"][0] - log["prop"][1:])
@@ -219,14 +228,36 @@ def _drop_upper_stage(replay):
     replay.sim.remove(upper)
 
 
+def _mun_log():
+    """Less its last row, in which the lander has hit ground that the simulator does not have."""
+    return read_log("mun_landing")[:-1]
+
+
 @cache
-def mun_descent():
-    log = read_log("mun_landing")
+def unlogged_mass():
+    """[kg] by which the Mun lander is heavier than its log says.
+
+    Thrust over felt acceleration exceeds the logged mass by the same few kilograms all the way
+    down, so it is the mass that is off and not the thrust. It is taken where the lander hovers,
+    as there the recorder's lag is of no account. Altitude and speed play no part in it.
+    """
+    log = _mun_log()
+    mass, felt = 1e3 * log["Mass"], STANDARD_GRAVITY * log["Acceleration"]
+    thrust = mass * np.gradient(log["DeltaVExpended"], log["TimeSinceMark"])
+    hovering = np.abs(felt / stock_body("Mun").surface_gravity - 1.0) < 0.1
+    steady = hovering[:-2] & hovering[1:-1] & hovering[2:]
+    return float(np.mean((thrust / felt - mass)[1:-1][steady]))
+
+
+@cache
+def mun_descent(as_logged=False):
+    """`as_logged` takes the log's mass at its word."""
+    log = _mun_log()
     time = log["TimeSinceMark"] - RECORDER_LAG
     altitude, speed = log["AltitudeASL"], log["SpeedSurface"]
     replay = Replay(crafts.mun_lander())
     replay.stage()
-    crafts.drain_to(replay.vessel, 1e3 * log["Mass"][0])
+    crafts.drain_to(replay.vessel, 1e3 * log["Mass"][0] + (0.0 if as_logged else unlogged_mass()))
     # Its two speeds show that it flew west along the equator. The range is counted at sea level.
     sweep = np.diff(log["DownRange"][:2])[0] / np.diff(time[:2])[0]
     level = float(sweep * (1.0 + altitude[0] / stock_body("Mun").radius))
@@ -246,25 +277,66 @@ def mun_descent():
     }
 
 
-@cache
-def r7_ascent():
+def _r7_log():
+    """Its rows up to the ceiling, and the UT of lift-off, when its first speeds were zero."""
     log = read_log("luna1_r7_ascent")
     log = log[log["altitude"] <= R7_CEILING]
-    # The log starts just after lift-off: its first speeds, carried back to rest, tell when.
     slope, at_first_row = np.polyfit(log["ut"][:10] - log["ut"][0], log["vertical_speed"][:10], 1)
-    lift_off = log["ut"][0] - at_first_row / slope
-    replay = Replay(load_craft(shared_file("ksp/flights/luna1_r7.craft.gz")), float(lift_off))
+    logged = (log["altitude"], log["vertical_speed"], log["horizontal_speed"])
+    lift_off = float(log["ut"][0] - at_first_row / slope)
+    return log["ut"] - lift_off, logged, lift_off
+
+
+def _r7():
+    return load_craft(shared_file("ksp/flights/luna1_r7.craft.gz"))
+
+
+def _r7_tilt(altitude):
+    """[rad] the pitch programme of its script."""
+    return 0.5 * math.pi * altitude / 70_000.0 if altitude > 250.0 else 0.0
+
+
+@cache
+def r7_ascent():
+    time, logged, lift_off = _r7_log()
+    replay = Replay(_r7(), lift_off)
     replay.vessel.blocks.pilot.throttle = 1.0
     while replay.vessel.cockpit.motion.held:
         replay.stage()
 
     def pilot(_):
-        altitude = replay.state.altitude
-        replay.lean(EAST * altitude / 70_000.0 if altitude > 250.0 else 0.0, EAST)
+        replay.lean(_r7_tilt(replay.state.altitude), EAST)
 
-    time = log["ut"] - lift_off
-    logged = (log["altitude"], log["vertical_speed"], log["horizontal_speed"])
     return _traces(time, logged, replay.fly(time, pilot, start=TIME_STEP))
+
+
+@cache
+def r7_by_script():
+    """Nothing is imposed: the stock client gives the programme to the AutoPilot, as in the game."""
+    time, logged, lift_off = _r7_log()
+    with Rig(_r7()) as rig:
+        center = rig.conn.space_center
+        center.warp_to(lift_off % SOLAR_DAY)
+        vessel = center.active_vessel
+        flight, pilot = vessel.flight(vessel.orbit.body.reference_frame), vessel.auto_pilot
+        vessel.control.throttle = 1.0
+        pilot.target_pitch_and_heading(90.0, 90.0)
+        pilot.engaged = True
+        while vessel.parts.launch_clamps:
+            released = center.ut + TIME_STEP
+            vessel.control.activate_next_stage()
+        rows = []
+        while not rows or rows[-1][0] < time[-1]:
+            altitude = flight.mean_altitude
+            speeds = flight.vertical_speed, flight.horizontal_speed
+            rows.append((center.ut - released, altitude, *speeds))
+            pilot.target_pitch = 90.0 - math.degrees(_r7_tilt(altitude))
+            rig.step(5)
+    flown, *columns = np.transpose(rows)
+    # The call that stages returns half a second into the flight.
+    kept = time >= flown[0]
+    simulated = [np.interp(time[kept], flown, column) for column in columns]
+    return _traces(time[kept], [column[kept] for column in logged], simulated)
 
 
 def apollo():
@@ -296,3 +368,13 @@ def apollo_forces(sun=MEAN_SUN):
         name: Trace("N", log["time"], np.sum(logged * axis, 1), np.sum(simulated * axis, 1))
         for name, axis in (("drag", -stream), ("lift", upward))
     }
+
+
+# For each replay, the quantities that are judged and the share of the logged value allowed.
+TOLERANCES = {
+    booster_ascent: {"altitude": 0.01, "speed": 0.01},
+    booster_descent: {"speed": 0.02},
+    mun_descent: {"altitude": 0.01, "speed": 0.01},
+    r7_ascent: {"altitude": 0.03, "speed": 0.03},
+    r7_by_script: {"altitude": 0.03, "speed": 0.03},
+}

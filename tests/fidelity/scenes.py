@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 
 from scipy.optimize import brentq
 
@@ -65,7 +66,8 @@ class World:
     def until(self, condition, limit=120.0):
         deadline = self.sim.ut + limit
         while not condition():
-            assert self.sim.ut < deadline, "the scene did not come about"
+            if self.sim.ut > deadline:
+                raise TimeoutError("The scene did not come about.")
             self.rig.step()
 
     def put_in_air(self, altitude, sun, speed=0.0, pitch=90.0, angle_of_attack=0.0):
@@ -152,22 +154,45 @@ def _part_company(world):
     world.wait(1.0)
 
 
-def _sun_that_gives(world, altitude, column, value):
-    planet = world.sim.active.ship.planet
-    return brentq(lambda sun: air_at(planet, altitude, PAD.latitude, sun)[column] - value, 0, 1)
-
-
 def _falling_fuselage(world, altitude, speed, density, attack, slip):
+    """The readout's density is that of the warmest hour, two metres above its altitude."""
     world.launch(crafts.stack("MK1Fuselage"))
-    sun = _sun_that_gives(world, altitude, 1, density)
-    world.put_in_air(altitude, sun, speed, attack - 90.0, attack)
+    planet = world.sim.active.ship.planet
+    altitude = brentq(
+        lambda height: air_at(planet, height, PAD.latitude, 1.0)[1] - density,
+        altitude - 5.0,
+        altitude + 5.0,
+    )
+    world.put_in_air(altitude, 1.0, speed, attack - 90.0, attack)
     world.debug.apply_rotation(slip, (0.0, 0.0, 1.0))
 
 
 def _given_air(world, pressure, temperature):
     planet = world.sim.active.ship.planet
-    altitude = brentq(lambda altitude: pressure_at(planet, altitude) - pressure, 0.0, 70e3)
-    world.put_in_air(altitude, _sun_that_gives(world, altitude, 2, temperature))
+    altitude = brentq(lambda height: pressure_at(planet, height) - pressure, 0.0, 70e3)
+    sun = brentq(lambda sun: air_at(planet, altitude, PAD.latitude, sun)[2] - temperature, 0, 1)
+    world.put_in_air(altitude, sun)
+
+
+def _engine_under_tank(world, area, drag, tank_area):
+    """With the faces that the setup gives: the built-in cubes are rounded to four digits."""
+    craft = crafts.stack("Size3MediumTank", "Size3EngineCluster")
+    tank, engine = craft.parts
+    parts = (_with_ends(tank, tank_area, tank.cube.drag[3]), _with_ends(engine, area, drag))
+    world.launch(replace(craft, parts=parts))
+
+
+def _with_ends(part, area, drag):
+    def ends(faces, value):
+        return (*faces[:2], value, value, *faces[4:])
+
+    cube = replace(part.cube, area=ends(part.cube.area, area), drag=ends(part.cube.drag, drag))
+    return replace(part, cubes={part.cube_state: cube})
+
+
+def _turn_anyhow(world):
+    _circular(world, 100.0)
+    world.debug.apply_rotation(57.0, (1.0, 2.0, 3.0))
 
 
 def _burn_two_tanks(world, start, end):
@@ -214,7 +239,7 @@ ACTS = (
         rf"around (\w+): periapsis radius {NUMBER} m, e {NUMBER}",
         lambda world, body, low, e: _orbit(world, body, low / (1.0 - e), e),
     ),
-    (r"any attitude", lambda world: (_circular(world, 100.0), world.debug.apply_rotation(57.0, (1, 2, 3)))),
+    (r"any attitude", _turn_anyhow),
     (r"RCS (on|off)", _switch_rcs),
     (r"every rocket engine", _light_rockets),
     (r"engine active at full throttle", _burn),
@@ -232,10 +257,7 @@ ACTS = (
     (rf"air at {NUMBER} Pa and {NUMBER} K", _given_air),
     (r"with a Mk0", lambda world: world.launch(crafts.stack("miniFuselage", "MK1Fuselage"))),
     (rf"{NUMBER} % full at the start.* {NUMBER} %", _burn_two_tanks),
-    (
-        r"stacked under Size3MediumTank",
-        lambda world: world.launch(crafts.stack("Size3MediumTank", "Size3EngineCluster")),
-    ),
+    (rf"{NUMBER} m2, Cd {NUMBER}\) is stacked under .* {NUMBER} m2", _engine_under_tank),
     (rf"standing on the pad at {NUMBER} kg", _stand),
     (rf"dropped upright on the pad at {NUMBER} m/s", _drop),
     (r"RTLS demo craft .*, on the pad", lambda world: world.launch(crafts.booster(legs_out=True))),

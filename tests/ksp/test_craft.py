@@ -189,3 +189,13 @@ def test_builtin_crafts_are_found_by_name(tmp_path):
         load_craft("x" * 5000)
     with pytest.raises(InputError, match="is a folder"):
         load_craft(tmp_path)
+
+
+def test_what_a_known_part_would_do_in_the_game_and_does_not_here_is_noted():
+    builder = CraftBuilder("Helicopter")
+    rotor = builder.root("rotor.01")
+    builder.below(rotor, "solidBooster.v2").set("ModuleEngines", useThrustCurve=True)
+    assert parse_craft(builder.text()).notes == (
+        "The module 'ModuleRoboticServoRotor' is not modelled, and is ignored.",
+        "solidBooster.v2: its engine's useThrustCurve is not modelled, and is ignored.",
+    )

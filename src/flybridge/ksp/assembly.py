@@ -15,7 +15,7 @@ from flybridge.ksp.catalog import AttachNode, Catalog, PartDefinition, Tank, sta
 from flybridge.ksp.config_node import ConfigNode, Value, excerpt
 from flybridge.ksp.modules import Module
 from flybridge.ksp.physics import KERBAL_MASS
-from flybridge.ksp.saved_modules import merge_modules, unknown_module_notes
+from flybridge.ksp.saved_modules import merge_modules, unflown_notes, unknown_module_notes
 from flybridge.ksp.shapes import (
     FAIRING_CLOSED,
     closed_fairing_cube,
@@ -178,7 +178,7 @@ def _part(
     ]
     modules, others = merge_modules(placed.name, records, saved, variant_name)
     ignored = [module.name for module in others] + definition.record.get("other_modules", [])
-    notes.extend(unknown_module_notes(ignored))
+    notes.extend(unknown_module_notes(ignored) + unflown_notes(modules))
     for module in modules:
         if module.name == "ModuleProceduralFairing" and (
             cube := closed_fairing_cube(module, shape)

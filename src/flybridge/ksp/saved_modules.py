@@ -6,7 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 
 from flybridge.ksp.config_node import ConfigNode, excerpt
-from flybridge.ksp.modules import Module, Nozzle
+from flybridge.ksp.modules import ENGINES, Module, Nozzle
 from flybridge.ksp.tables import Record
 from flybridge.ksp.vectors import unit, vec3
 
@@ -45,6 +45,14 @@ INERT = frozenset({
     "ModuleTripLogger", "ModuleWheelBogey", "ModuleAnimateGeneric", "ModuleLight",
     "RetractableLadder", "CModuleLinkedMesh", "TransferDialogSpawner", "ModuleInventoryPart",
 })  # fmt: skip
+# Modules of the table that would change a flight in the game, and do nothing here.
+UNFLOWN = frozenset({
+    "ModuleAblator", "ModuleGrappleNode", "ModuleResourceDrain", "ModuleRoboticServoPiston",
+    "ModuleRoboticServoRotor", "ModuleWheelMotor", "ModuleWheelMotorSteering",
+    "ModuleWheelSteering",
+})  # fmt: skip
+# Switches of an engine that only mods turn on.
+UNFLOWN_SWITCHES = ("useThrustCurve", "useAtmCurveIsp", "useVelCurveIsp", "useThrottleIspCurve")
 
 
 def merge_modules(
@@ -69,6 +77,16 @@ def merge_modules(
 def unknown_module_notes(names: Sequence[str]) -> list[str]:
     return [
         f"The module {excerpt(n)} is not modelled, and is ignored." for n in names if n not in INERT
+    ]
+
+
+def unflown_notes(modules: Sequence[Module]) -> list[str]:
+    return unknown_module_notes([module.name for module in modules if module.name in UNFLOWN]) + [
+        f"{module.part_name}: its engine's {switch} is not modelled, and is ignored."
+        for module in modules
+        if module.name in ENGINES
+        for switch in UNFLOWN_SWITCHES
+        if module.flag(switch, False)
     ]
 
 
