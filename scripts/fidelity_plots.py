@@ -21,7 +21,9 @@ def plot(path: Path, traces: Mapping[str, Trace], shares: Mapping[str, float]) -
         unit = LARGER_UNITS.get(trace.unit, trace.unit)
         size = 1.0 if unit == trace.unit else 1e3
         values.plot(trace.time, trace.logged / size, color=GAME, linewidth=4.0, label="game")
-        values.plot(trace.time, trace.simulated / size, color=OURS, linewidth=1.2, label="flybridge")
+        values.plot(
+            trace.time, trace.simulated / size, color=OURS, linewidth=1.2, label="flybridge"
+        )
         values.set_ylabel(f"{name} ({unit})")
         error_unit, size = (unit, size) if trace.unit == "N" else (trace.unit, 1.0)
         errors.axhline(0.0, color=GAME, linewidth=0.8)

@@ -9,7 +9,6 @@ import numpy as np
 from tests.fidelity.readings import read
 from tests.shared import shared_file
 
-
 FACT_COUNT = 137
 
 _INERTIA = (

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from flybridge.core.geometry import Y_AXIS, ZERO
 from flybridge.core.vec import (
@@ -43,7 +44,7 @@ MEAN_SUN = 0.5
 AIRBRAKES_OPEN = 89.7  # [s] of the booster's log
 # MechJeb records speed, altitude and pitch as means of 10 ticks, and mass as it is. The log shows
 # it: 6 ticks into the burn it has spent 2.02 m/s, and its speed has lost 0.70.
-RECORDER_LAG = 4.5 * TIME_STEP
+RECORDER_TICKS = TIME_STEP * np.arange(-9, 1)  # [s] from the time of a row
 R7_CEILING = 40_000.0  # [m]
 
 
@@ -253,7 +254,7 @@ def unlogged_mass():
 def mun_descent(as_logged=False):
     """`as_logged` takes the log's mass at its word."""
     log = _mun_log()
-    time = log["TimeSinceMark"] - RECORDER_LAG
+    time = log["TimeSinceMark"] + RECORDER_TICKS.mean()
     altitude, speed = log["AltitudeASL"], log["SpeedSurface"]
     replay = Replay(crafts.mun_lander())
     replay.stage()
@@ -265,16 +266,31 @@ def mun_descent(as_logged=False):
     replay.place("Mun", 0.0, 0.0, float(altitude[0]), climb, level, -EAST)
     step_flow = 1e-3 * _full_flow(replay.vessel) * TIME_STEP
 
+    mass_curve = _with_corners(log["TimeSinceMark"], log["Mass"])
+
     def pilot(t):
-        before, after = np.interp((t, t + TIME_STEP), log["TimeSinceMark"], log["Mass"])
+        before, after = np.interp((t, t + TIME_STEP), *mass_curve)
         replay.vessel.blocks.pilot.throttle = min((before - after) / step_flow, 1.0)
         replay.lean(math.radians(90.0 - np.interp(t, time, log["Pitch"])), EAST)
 
-    flown = replay.fly(time, pilot)
+    ticks = np.add.outer(log["TimeSinceMark"][1:], RECORDER_TICKS)
+    height, *speeds = replay.fly(ticks.ravel(), pilot, start=time[0])
+    recorded = np.reshape([height, np.hypot(*speeds)], (2, *ticks.shape)).mean(axis=2)
     return {
-        "altitude": Trace("m", time - time[0], altitude, flown[0]),
-        "speed": Trace("m/s", time - time[0], speed, np.hypot(*flown[1:])),
+        "altitude": Trace("m", time[1:] - time[0], altitude[1:], recorded[0]),
+        "speed": Trace("m/s", time[1:] - time[0], speed[1:], recorded[1]),
     }
+
+
+def _with_corners(time, mass):
+    """Where the flow between two rows lies between those before and after, it switched there."""
+    flows = np.diff(mass) / np.diff(time)
+    points = list(zip(time, mass, strict=True))
+    for row, (before, flow, after) in enumerate(sliding_window_view(flows, 3), start=1):
+        if min(before, after) < flow < max(before, after):
+            held = (time[row + 1] - time[row]) * (flow - after) / (before - after)
+            points.append((time[row] + held, mass[row] + before * held))
+    return np.transpose(sorted(points))
 
 
 def _r7_log():

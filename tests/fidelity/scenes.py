@@ -251,7 +251,7 @@ ACTS = (
     (r"the same flight, after landing", _land_by_parachute),
     (r"undocked into two vessels", _part_company),
     (
-        rf"Kerbin at {NUMBER} m, {NUMBER} m/s, .*density {NUMBER}, .* {NUMBER} deg, .* {NUMBER} deg",
+        rf"at {NUMBER} m, {NUMBER} m/s, .*density {NUMBER}, .* {NUMBER} deg, .* {NUMBER} deg",
         _falling_fuselage,
     ),
     (rf"air at {NUMBER} Pa and {NUMBER} K", _given_air),
