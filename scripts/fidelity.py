@@ -14,7 +14,7 @@ from string import Template
 import numpy as np
 
 from flybridge.core.files import write_atomically
-from flybridge.sim.solids import MEASURED_GYRATION, estimate_solid, estimated_gyration
+from flybridge.sim.solids import MEASURED_GYRATION, estimate_solid
 from scripts.fidelity_plots import plot
 from tests.fidelity import crafts, replays
 from tests.fidelity.facts import ORIGINS, load_facts
@@ -37,7 +37,9 @@ def error_words(trace: Trace, share: float) -> str:
     """The error at the row that comes nearest to its tolerance, or goes furthest past it."""
     row = int(np.argmax(np.abs(trace.error) / trace.allowed(share)))
     error, logged = trace.error[row], trace.logged[row]
-    return f"{error:+,.1f} of {logged:,.0f} {trace.unit} ({100 * error / logged:+.2f} %)"
+    words = f"{error:+,.1f} of {logged:,.0f} {trace.unit}"
+    on_floor = share * logged < replays.FLOORS[trace.unit]
+    return words if on_floor else f"{words} ({100 * error / logged:+.2f} %)"
 
 
 def replay_rows() -> Iterator[str]:
@@ -100,8 +102,8 @@ def fact_figures(world: World) -> dict[str, str]:
 
 def inertia_rows() -> Iterator[str]:
     for name, measured in MEASURED_GYRATION.items():
-        part = crafts.stack(name).root
-        ratios = np.divide(estimated_gyration(part, estimate_solid(part)), measured)
+        part = crafts.stack(name).parts[0]
+        ratios = np.divide(estimate_solid(part).gyration, measured)
         yield _row(part.definition.title, *(f"{ratio:.2f}" for ratio in ratios))
 
 
