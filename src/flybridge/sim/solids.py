@@ -75,7 +75,7 @@ def estimate_solid(part: Part) -> Solid:
     cube = next((part.cubes[state] for state in _COMPACT if state in part.cubes), None)
     cube = cube or min(part.cubes.values(), key=lambda cube: math.prod(cube.size))
     box = _between_nodes(part, box_of(cube))
-    return _cone(part, cube, box) or _trimmed(cube, box)
+    return _cone(part, cube, box) or (box if part.definition.has_cube_drag else _trimmed(cube, box))
 
 
 def own_gyration(part: Part, solid: Solid) -> Vec3:

@@ -34,6 +34,9 @@ from flybridge.sim.physics.mass import LEAST_TURNING_MASS
 if TYPE_CHECKING:
     from flybridge.sim.part import SimPart
 
+STALL_PAUSE = 0.25  # [s] before a stalled motor tries again
+ON_TARGET = 1e-9  # [rad]
+
 
 class Hinge(SimModule):
     """Angles are in radians. A craft's poses are those at its saved target."""
@@ -51,6 +54,7 @@ class Hinge(SimModule):
         self._engaged = spec.flag("servoMotorIsEngaged", True)
         self._axis = {"X": X_AXIS, "Y": Y_AXIS}.get(spec.text("mainAxis", "Z"), Z_AXIS)
         self._dt = 0.0  # [s] of the step for which `rate` was set
+        self._pause = 0.0  # [s] left of a stall
 
     @property
     def target(self) -> float:
@@ -99,16 +103,17 @@ class Hinge(SimModule):
     def run(self, dt: float) -> bool:
         """Make the turn of the step that has ended, and choose the rate for the next."""
         arm, axis = self._arm()
-        if self.rate:
+        if self.rate and self._resistance(arm, axis) > self.max_torque:
+            self._pause = STALL_PAUSE
+        elif self.rate:
             self._turn(arm, axis, self.rate * self._dt)
-        driven = self._engaged and not self._locked and self.max_torque > 0.0
-        left = self._target - self.angle
-        if abs(left) < 1e-9:
+        if abs(self._target - self.angle) < ON_TARGET:
             self.angle = self._target
+        driven = self._engaged and not self._locked and self.max_torque > 0.0
         going = driven and self.angle != self._target
-        self.rate = (
-            self._next_rate(arm, axis, left, dt) if going and not self.part.vessel.packed else 0.0
-        )
+        self._pause -= dt
+        moving = going and self._pause < 0.0 and not self.part.vessel.packed
+        self.rate = self._next_rate(arm, axis, dt) if moving else 0.0
         self._dt, spin = dt, scale(axis, self.rate)
         for part in arm:
             collider = part.collider.row
@@ -138,16 +143,21 @@ class Hinge(SimModule):
         axis = part.direction_body(self._axis)
         return ([part, *arm], scale(axis, -1.0)) if backward else (arm, axis)
 
-    def _next_rate(self, arm: list[SimPart], axis: Vec3, left: float, dt: float) -> float:
-        pivot, inertia, load = self.part.position_body, 1.0, 0.0
+    def _resistance(self, arm: list[SimPart], axis: Vec3) -> float:
+        """[N m] that contacts set against the motion in the step that has ended."""
+        pivot, moment = self.part.position_body, 0.0
         for part in arm:
-            lump, collider = part.lump.row, part.collider.row
-            lever = across(sub(lump.com_body, pivot), axis)
+            collider = part.collider.row
+            moment += dot(axis, sub(collider.moment_body, cross(pivot, collider.impulse_body)))
+        return -math.copysign(1.0, self.rate) * moment / self._dt
+
+    def _next_rate(self, arm: list[SimPart], axis: Vec3, dt: float) -> float:
+        left, inertia = self._target - self.angle, 1.0
+        for part in arm:
+            lump = part.lump.row
+            lever = across(sub(lump.com_body, self.part.position_body), axis)
             own = dot(axis, apply(lump.gyration_body, axis)) * max(lump.mass, LEAST_TURNING_MASS)
             inertia += own + lump.mass * dot(lever, lever)
-            load += dot(axis, sub(collider.moment_body, cross(pivot, collider.impulse_body))) / dt
-        if self.rate and -math.copysign(1.0, left) * load > self.max_torque:
-            return 0.0
         change = self.max_torque / inertia * dt
         # The fastest rate from which whole steps of braking still stop on the target.
         stoppable = math.sqrt(0.25 * change * change + 2.0 * change * abs(left) / dt) - 0.5 * change
