@@ -189,3 +189,27 @@ def test_an_armed_parachute_waits_while_the_shock_would_burn_it():
     chute.arm()
     run(sim, 60.0, lambda: chute.state != ChuteState.ARMED)
     assert 600.0 < speed(vessel) < 660.0
+
+
+def test_staging_opens_a_service_module_for_the_parachute_inside():
+    craft = stack("mk1pod.v2")
+    wall = craft.above(craft.pieces[0], "ServiceModule18", stage=0)
+    craft.radial(wall, "parachuteRadial", 1, radius=0.1)
+    sim, vessel = launched(craft)
+    toss(sim, vessel, 3000.0)
+    (chute,) = vessel.modules(Parachute)
+    chute.arm()
+    run(sim, 1.0)
+    assert (chute.part.shielded, chute.state) == (True, ChuteState.ARMED)
+    stage(sim, vessel)
+    run(sim, 1.0)
+    assert chute.state == ChuteState.SEMI_DEPLOYED
+
+
+def test_the_stage_above_covers_the_top_of_an_interstage_fairing():
+    _, vessel = launched(shared_file("ksp/flights/apollo11.craft.gz"))
+    closed = [fairing for fairing in vessel.modules(Fairing) if fairing.lid()]
+    assert closed
+    for fairing in closed:
+        left = fairing.drag_cube().area[2] - math.pi * fairing.profile[-1][1] ** 2
+        assert fairing.part.cube.row.area_plus[1] <= max(left, 0.0) + 1e-9

@@ -239,7 +239,7 @@ def pinned_booster():
 def catch_scene(opening_deg):
     sim, mast = launched(tower())
     sim.hold(mast, True)
-    hinges = mast.modules(Hinge)
+    hinges, sim.cheats.infinite_electricity = mast.modules(Hinge), True
     for hinge, sign in zip(hinges, (-1.0, 1.0), strict=True):
         hinge.target = sign * math.radians(opening_deg)
     run(sim, 6.0)
@@ -292,7 +292,7 @@ def test_a_hinge_turns_at_its_speed_stops_on_its_target_and_obeys_its_lock():
 def test_a_hinge_stalls_against_what_it_cannot_move():
     sim, _, booster, hinges = catch_scene(0.0)
     for hinge, sign in zip(hinges, (1.0, -1.0), strict=True):
-        hinge.target, hinge.max_torque = sign * math.radians(30.0), 2e4
+        hinge.target, hinge.torque_limit = sign * math.radians(30.0), 0.02
     sim.cheats.gravity_factor = 0.0052  # what the planet's spin cancels
     toss(sim, booster, 1.0)
     run(sim, 6.0)
@@ -305,7 +305,7 @@ def test_a_hinge_in_space_turns_the_rest_of_its_vessel_the_other_way():
     servo = craft.above(craft.root("fuelTank"), "rotoServo.02")
     craft.above(servo, "fuelTank")
     sim, vessel, origin = weightless(craft)
-    vessel.modules(Hinge)[0].target = 1.0
+    vessel.modules(Hinge)[0].target, sim.cheats.infinite_electricity = 1.0, True
     run(sim, 3.0)
     state = vessel.blocks.state
     share = vessel.parts[2].inertia[1] / state.inertia_body[1][1]

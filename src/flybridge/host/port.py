@@ -11,6 +11,7 @@ from flybridge.core.events import Event
 from flybridge.core.geometry import Vec3
 from flybridge.core.records import Floats
 from flybridge.host.blocks import Blocks
+from flybridge.host.structures import Structures
 from flybridge.ksp.staging import Stage
 
 
@@ -104,6 +105,7 @@ class Host(ABC):
     delays: Delays
     load_epoch: int  # rises at each restore or change of scene
     events: list[Event]  # the host appends; the runtime posts them and empties the list
+    structures: Structures | None = None  # None where the host cannot anchor or place vessels
 
     @abstractmethod
     def open(self) -> None:

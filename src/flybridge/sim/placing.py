@@ -118,6 +118,25 @@ def spawn(
     return vessel
 
 
+def erect(
+    world: World,
+    description: VesselDescription,
+    body: int,
+    up_fixed: Vec3,
+    fixed_from_editor: Quat,
+    lift: float,
+) -> SimVessel:
+    """A craft anchored for good, its lowest point `lift` [m] above the ground under its root."""
+    vessel = assemble(world, description, body)
+    attitude = compose(fixed_from_editor, vessel.cockpit.state.world_from_body)
+    _rest_on_surface(vessel, up_fixed, attitude, lift)
+    vessel.anchored = vessel.permanent = True
+    vessel.fasten()
+    _weigh(vessel)
+    world.add(vessel)
+    return vessel
+
+
 def revive(world: World, saved: SavedVessel) -> SimVessel:
     """A vessel of a save. One on the ground is put on ours, which is not the game's."""
     vessel = assemble(world, saved.description, stock_body(saved.body).index)

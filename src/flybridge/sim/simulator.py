@@ -19,6 +19,7 @@ from flybridge.ksp.vessel import VesselDescription
 from flybridge.sim import placing, snapshot
 from flybridge.sim.crashes import Impact
 from flybridge.sim.dispersion import Dispersion
+from flybridge.sim.exhaust import blow_exhaust
 from flybridge.sim.joining import dock_if_met
 from flybridge.sim.part import SimPart
 from flybridge.sim.physics.actuation import RCS_DELAY, actuate
@@ -29,6 +30,7 @@ from flybridge.sim.ranges import apply_ranges, change_spheres, sweep_rails
 from flybridge.sim.space.planet import up_at
 from flybridge.sim.space.system import System
 from flybridge.sim.splitting import Staging
+from flybridge.sim.structures import SimStructures
 from flybridge.sim.sunlight import light_panels
 from flybridge.sim.vessel import SimVessel
 from flybridge.sim.warp import Warp
@@ -63,6 +65,7 @@ class Simulator(Host):
         self.delays = Delays(delay, delay, delay + RCS_DELAY, delay, delay)
         self.paused, self.load_epoch, self.events = False, 0, []
         self.launch_checkpoint: object | None = None
+        self.structures: SimStructures = SimStructures(self)
         self._adopt(self._new_world(ut))
 
     def open(self) -> None:
@@ -91,6 +94,10 @@ class Simulator(Host):
             self.ut = world.step.ut = start + self.dt
         if world.warp.engaged and world.step.on_rails:
             world.warp.carry(start, self.ut)
+
+    @property
+    def world(self) -> World:
+        return self._world
 
     @property
     def vessels(self) -> Sequence[SimVessel]:
@@ -276,6 +283,8 @@ class Simulator(Host):
             if world.warp.engaged:
                 world.warp.open()
                 self.dt, self.warp_rate = world.step.dt, world.warp.rate
+            if world.crowded:
+                blow_exhaust(world)
             world.run_tasks(self.dt)
             if world.crowded:
                 dock_if_met(world)
@@ -339,7 +348,7 @@ class Simulator(Host):
 
 def _stands_at(vessel: SimVessel, site: LaunchSite) -> bool:
     state = vessel.cockpit.state
-    if vessel.body_name != site.body or not vessel.cockpit.motion.landed:
+    if vessel.permanent or vessel.body_name != site.body or not vessel.cockpit.motion.landed:
         return False
     spot = scale(up_at(site.latitude, site.longitude), vessel.body.radius + state.altitude)
     return math.dist(rotate(state.world_from_fixed, spot), state.position_world) < SITE_RADIUS

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from types import MappingProxyType
 
 from flybridge.core.geometry import Vec3
+from flybridge.core.vec import scale
 from flybridge.ksp.cubes import DragCube
 from flybridge.ksp.modules import ENGINES
 from flybridge.ksp.vessel import Part
@@ -72,14 +73,32 @@ def box_of(cube: DragCube) -> Solid:
 
 
 def estimate_solid(part: Part) -> Solid:
-    cube = next((part.cubes[state] for state in _COMPACT if state in part.cubes), None)
-    cube = cube or min(part.cubes.values(), key=lambda cube: math.prod(cube.size))
+    cube = _compact_cube(part)
     box = _between_nodes(part, box_of(cube))
     return _cone(part, cube, box) or (box if part.definition.has_cube_drag else _trimmed(cube, box))
 
 
 def own_gyration(part: Part, solid: Solid) -> Vec3:
-    return MEASURED_GYRATION.get(part.name) or solid.gyration
+    return MEASURED_GYRATION.get(part.name) or estimated_gyration(part, solid)
+
+
+def estimated_gyration(part: Part, solid: Solid) -> Vec3:
+    """[m²] A flat part fills its box like a rectangle or a triangle, or something between."""
+    if solid.radii is not None:
+        return solid.gyration
+    fill = min(max(_fill(_compact_cube(part), solid), 0.5), 1.0)
+    return scale(solid.gyration, (1.0 + 2.0 * fill) / 3.0)
+
+
+def _compact_cube(part: Part) -> DragCube:
+    cube = next((part.cubes[state] for state in _COMPACT if state in part.cubes), None)
+    return cube or min(part.cubes.values(), key=lambda cube: math.prod(cube.size))
+
+
+def _fill(cube: DragCube, box: Solid) -> float:
+    """The share of the box's largest face that the part covers."""
+    thin = box.half.index(min(box.half))
+    return cube.area[2 * thin] * box.half[thin] / (4.0 * math.prod(box.half))
 
 
 def _between_nodes(part: Part, box: Solid) -> Solid:
@@ -127,7 +146,6 @@ def _cone(part: Part, cube: DragCube, box: Solid) -> Solid | None:
 def _trimmed(cube: DragCube, box: Solid) -> Solid:
     """A swept fin fills little of its box, so the box's corners must not stick out too far."""
     thin = box.half.index(min(box.half))
-    face = 4.0 * math.prod(box.half) / box.half[thin]
-    factor = math.sqrt(min(max(2.0 * cube.area[2 * thin] / face, 0.25), 1.0))
+    factor = math.sqrt(min(max(2.0 * _fill(cube, box), 0.25), 1.0))
     x, y, z = (half if axis == thin else half * factor for axis, half in enumerate(box.half))
     return replace(box, half=(x, y, z))

@@ -36,7 +36,7 @@ class Staging:
             return False
         vessel.current_stage = stage = vessel.current_stage - 1
         world.post("stage.activate", vessel, str(stage), float(stage))
-        due = [m for p in vessel.parts if p.spec.stage == stage for m in p.modules if m.spec.staged]
+        due = [m for p in vessel.parts if p.spec.stage == stage for m in p.modules if m.staged]
         cuts = [cut for module in due for cut in module.fire()]
         vessel.dropped = [piece.persistent_id for piece in split(vessel, cuts, "vessel.decouple")]
         vessel.run_group("Stage", True)

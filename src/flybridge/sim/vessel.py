@@ -93,6 +93,8 @@ class SimVessel(HostVessel):
         self.dropped: list[int] = []  # persistentIds of the vessels that its last staging made
         self.groups_on: set[str] = set()
         self.anchored = False
+        self.permanent = False  # no launch clears it away
+        self.given_ranges: VesselRanges | None = None  # in place of the game's distances
         self.physics_range: float | None = None  # [m] in place of the game's distances
         self.rails: Conic | None = None  # during rails warp
         self.target: Target | None = None
@@ -152,6 +154,8 @@ class SimVessel(HostVessel):
     @property
     def ranges(self) -> VesselRanges:
         """The game's distances for its present situation."""
+        if self.given_ranges is not None:
+            return self.given_ranges
         if (reach := self.physics_range) is not None:
             return VesselRanges(load=reach, unload=1.1 * reach, pack=reach, unpack=0.9 * reach)
         names = {Situation.SUB_ORBITAL: "subOrbital", Situation.ORBITING: "orbit"}

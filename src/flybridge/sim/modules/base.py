@@ -30,6 +30,11 @@ class SimModule:
     def __init__(self, part: SimPart, spec: Module) -> None:
         self.part, self.spec, self.name = part, spec, spec.name
 
+    @property
+    def staged(self) -> bool:
+        """Whether its part's stage fires it."""
+        return self.spec.staged
+
     def act(self, action: str, on: bool = True) -> bool:
         """Do one of the game's actions, as a group switched `on` or off does. False if unknown."""
         return False
@@ -58,6 +63,10 @@ class SimModule:
 
     def drag_cube(self) -> DragCube | None:
         """The part's cube, if this module decides it."""
+        return None
+
+    def lid(self) -> tuple[Vec3, float] | None:
+        """A direction of the part, and the area [m²] that is covered there without a node."""
         return None
 
     def outline(self) -> Solid | None:

@@ -11,6 +11,7 @@ from flybridge.host.effectors import Animation
 from flybridge.ksp.cubes import DragCube
 from flybridge.ksp.modules import Module
 from flybridge.sim.modules.base import SimModule, switched
+from flybridge.sim.modules.separation import Fairing, Shroud
 from flybridge.sim.occlusion import blend
 from flybridge.sim.solids import Solid, box_of
 from flybridge.sim.tables import Slot
@@ -110,7 +111,9 @@ class CargoBay(SimModule):
         """A fairing has this module too, but no door: its own module says what it covers."""
         if (door := self.door) is not None:
             return door.extension == 0.0
-        return self.part.spec.module("ModuleProceduralFairing") is None
+        if self.part.module(Fairing):
+            return False
+        return not any(wall.jettisoned for wall in self.part.modules_of(Shroud))
 
 
 class SolarPanel(Deployable):

@@ -56,6 +56,7 @@ class EngineModule(Consumer):
         self.figures = next(e for e in engines(part.spec, world.resources) if e.module is spec)
         self.selected, self.propellants = self.figures.selected, self.figures.propellants
         self.was_shut_down = spec.flag("engineShutdown", False)
+        self.exhaust_pushes = spec.flag("exhaustDamage", True)
         self._row, self._work = self._new_row(), self._new_work()
         self._command, self._orders = Slot(EngineCommand), Slot(Order, world.delay + 1)
         self._nozzles = Slot(Nozzle, len(spec.nozzles))

@@ -27,12 +27,13 @@ from flybridge.core.vec import (
     sub,
     unit_quat,
 )
+from flybridge.ksp.catalog import FlowMode
 from flybridge.ksp.modules import Module
 from flybridge.sim.modules.base import SimModule, switched
 from flybridge.sim.physics.mass import LEAST_TURNING_MASS
 
 if TYPE_CHECKING:
-    from flybridge.sim.part import SimPart
+    from flybridge.sim.part import SimPart, SimTank
 
 STALL_PAUSE = 0.25  # [s] before a stalled motor tries again
 ON_TARGET = 1e-9  # [rad]
@@ -48,13 +49,33 @@ class Hinge(SimModule):
         self.angle = self._target = math.radians(spec.number("targetAngle", 0.0))
         self.rate = 0.0  # [rad/s]
         self.speed = math.radians(spec.number("traverseVelocity", 90.0))  # [rad/s] commanded
-        share = spec.number("servoMotorSize", 100.0) * spec.number("servoMotorLimit", 100.0) / 1e4
-        self.max_torque = 1e3 * spec.number("maxMotorOutput", 0.0) * share  # [N m]
+        self.motor_size = spec.number("servoMotorSize", 100.0) / 100.0
+        self.torque_limit = spec.number("servoMotorLimit", 100.0) / 100.0
+        self.damping = spec.number("hingeDamping", 100.0) / 100.0  # kept; a stiff hinge needs none
+        self._full_torque = 1e3 * spec.number("maxMotorOutput", 0.0)  # [N m]
+        self._drag = 1e3 * math.degrees(spec.number("joint_drag", 0.0))  # [N m for each rad/s]
+        # [units for each N m and rad] This gives the 2.96 a degree that the game's tower draws.
+        per_degree = spec.number("baseResourceConsumptionRate", 0.0) / (
+            1e3
+            * spec.number("referenceConsumptionVelocity", 180.0)
+            * spec.number("efficiency", 1.0)
+        )
+        self._appetite = math.degrees(per_degree)
         self._locked = spec.flag("servoIsLocked", False)
         self._engaged = spec.flag("servoMotorIsEngaged", True)
         self._axis = {"X": X_AXIS, "Y": Y_AXIS}.get(spec.text("mainAxis", "Z"), Z_AXIS)
         self._dt = 0.0  # [s] of the step for which `rate` was set
         self._pause = 0.0  # [s] left of a stall
+
+    @property
+    def max_torque(self) -> float:
+        """[N m]"""
+        return self._full_torque * self.motor_size * self.torque_limit
+
+    @property
+    def powered(self) -> bool:
+        free = self._appetite == 0.0 or self.part.vessel.world.cheats.infinite_electricity
+        return free or any(tank.amount > 0.0 for tank in self._batteries())
 
     @property
     def target(self) -> float:
@@ -102,17 +123,19 @@ class Hinge(SimModule):
 
     def run(self, dt: float) -> bool:
         """Make the turn of the step that has ended, and choose the rate for the next."""
-        arm, axis = self._arm()
+        arm, axis = self.arm()
         if self.rate and self._resistance(arm, axis) > self.max_torque:
             self._pause = STALL_PAUSE
         elif self.rate:
             self._turn(arm, axis, self.rate * self._dt)
+            self._draw(self._appetite * self.max_torque * abs(self.rate) * self._dt)
         if abs(self._target - self.angle) < ON_TARGET:
             self.angle = self._target
-        driven = self._engaged and not self._locked and self.max_torque > 0.0
+        driven = self._engaged and not self._locked
         going = driven and self.angle != self._target
         self._pause -= dt
         moving = going and self._pause < 0.0 and not self.part.vessel.packed
+        moving = moving and self.max_torque > 0.0 and self.powered
         self.rate = self._next_rate(arm, axis, dt) if moving else 0.0
         self._dt, spin = dt, scale(axis, self.rate)
         for part in arm:
@@ -121,7 +144,17 @@ class Hinge(SimModule):
             collider.spin_body, collider.impulse_body, collider.moment_body = spin, ZERO, ZERO
         return going
 
-    def _arm(self) -> tuple[list[SimPart], Vec3]:
+    def _batteries(self) -> list[SimTank]:
+        tanks = self.part.vessel.tanks_for(self.part, "ElectricCharge", FlowMode.ALL_VESSEL)
+        return [tank for tank in tanks if tank.enabled]
+
+    def _draw(self, charge: float) -> None:
+        if not self.part.vessel.world.cheats.infinite_electricity:
+            for tank in self._batteries():
+                taken = min(tank.amount, charge)
+                tank.amount, charge = tank.amount - taken, charge - taken
+
+    def arm(self) -> tuple[list[SimPart], Vec3]:
         """The parts that turn, which are those away from the root, and their axis."""
         part, tree = self.part, self.part.vessel.tree
         nodes = [name.strip() for name in self.spec.text("servoAttachNodes", "top").split(",")]
@@ -161,7 +194,8 @@ class Hinge(SimModule):
         change = self.max_torque / inertia * dt
         # The fastest rate from which whole steps of braking still stop on the target.
         stoppable = math.sqrt(0.25 * change * change + 2.0 * change * abs(left) / dt) - 0.5 * change
-        wanted = math.copysign(min(self.speed, stoppable, abs(left) / dt), left)
+        fastest = min(self.speed, self.max_torque / self._drag) if self._drag else self.speed
+        wanted = math.copysign(min(fastest, stoppable, abs(left) / dt), left)
         return clamp(wanted, self.rate - change, self.rate + change)
 
     def _turn(self, arm: list[SimPart], axis: Vec3, angle: float) -> None:

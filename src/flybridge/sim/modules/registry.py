@@ -43,6 +43,7 @@ KINDS: Mapping[str, type[SimModule]] = MappingProxyType(
         "ModuleResourceIntake": engine.IntakeModule,
         "ModuleRoboticRotationServo": Hinge,
         "ModuleRoboticServoHinge": Hinge,
+        "ModuleServiceModule": separation.ServiceModule,
         "ModuleToggleCrossfeed": separation.CrossfeedSwitch,
         "ModuleWheelBase": LegModule,
         "ModuleWheelBrakes": LegSwitch,

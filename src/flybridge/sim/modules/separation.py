@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from flybridge.core.geometry import Y_AXIS
+from flybridge.core.geometry import Y_AXIS, Vec3
 from flybridge.core.vec import scale, unrotate
 from flybridge.ksp.cubes import DragCube
 from flybridge.ksp.modules import Module
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from flybridge.sim.vessel import SimVessel
 
 IMPULSE_PER_FORCE = 10.0  # [N s] for each unit of a part's `ejectionForce`
+TIP_SLACK = 0.01  # [m]
 
 
 class Releaser(SimModule):
@@ -127,12 +129,32 @@ class Fairing(SimModule):
             return cubes[FAIRING_CLOSED]
         return next(cube for state, cube in cubes.items() if state != FAIRING_CLOSED)
 
+    def lid(self) -> tuple[Vec3, float] | None:
+        """An interstage shell ends wider than a tip, against the stage above."""
+        radius = self.profile[-1][1] if self.profile and not self.jettisoned else 0.0
+        wide = radius > self.spec.number("capRadius", 0.0) + TIP_SLACK
+        interstage = self.spec.number("interstageCraftID", float(wide)) != 0.0
+        return (Y_AXIS, math.pi * radius**2) if interstage else None
+
     def outline(self) -> Solid | None:
         return None if self.jettisoned else box_of(self.part.drag_cube())
 
 
+class ServiceModule(SimModule):
+    """Staging throws off its wall."""
+
+    @property
+    def staged(self) -> bool:
+        return self.spec.flag("stagingEnabled", True)
+
+    def fire(self) -> list[Cut]:
+        for shroud in self.part.modules_of(Shroud):
+            shroud.jettison()
+        return []
+
+
 class Shroud(SimModule):
-    """It covers an engine or a heat shield while something is attached under that."""
+    """The wall of a service module, or what covers an engine while something is under that."""
 
     def __init__(self, part: SimPart, spec: Module) -> None:
         super().__init__(part, spec)
@@ -141,7 +163,8 @@ class Shroud(SimModule):
     @property
     def jettisoned(self) -> bool:
         node = self.spec.text("bottomNodeName", "bottom")
-        return self._gone or node not in self.part.spec.attached
+        falls_off = self.part.spec.module("ModuleServiceModule") is None
+        return self._gone or (falls_off and node not in self.part.spec.attached)
 
     def jettison(self) -> None:
         self._gone = True
