@@ -71,6 +71,7 @@ def returner() -> str:
     base = craft.below(tank, "Rockomax16.BW")
     craft.below(base, "SSME", stage=2)
     craft.radial(tank, "airbrake1", 4, 1.6, angle_deg=45)
+    craft.radial(top, "TG.CatchPin25", 2, radius=1.25)
     craft.radial(base, "landingLeg1-2", 4, -1.4, angle_deg=45)
     return craft.text()
 

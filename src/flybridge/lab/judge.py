@@ -72,6 +72,8 @@ class Judge:
         self.hot_speed = 0.0  # [m/s] the highest at which the game might have burnt it
         self.lost_parts: list[int] = []  # persistentIds
         self.wrecks: set[int] = set()  # of the vessels that lost them
+        # The altitude [m], speed [m/s] and distance downrange [m] at which a stage last came off.
+        self.separation = (math.nan, math.nan, math.nan)
         self._rest_height = 0.0 if self.flown else self.state.surface_height
         self._last_climb = 0.0  # [m/s]
 
@@ -81,9 +83,12 @@ class Judge:
 
     def _note(self, entry: Entry) -> None:
         event, vessel = entry.event, self.vessel
-        if event.kind == "part.die" and vessel and event.vessel_pid == vessel.persistent_id:
+        own = vessel is not None and event.vessel_pid == vessel.persistent_id
+        if event.kind == "part.die" and own:
             self.lost_parts.append(event.part_pid)
             self.wrecks.add(event.vessel_pid)
+        if event.kind == "vessel.decouple" and own and not self.wrecked:
+            self.separation = self.state.altitude, self.speed, self.distance_to(self.start_fixed)
         if event.kind == "warning":
             self.warnings.append(event.detail)
 

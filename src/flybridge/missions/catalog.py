@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from flybridge.core.errors import InputError
+from flybridge.missions.catch import Catch
 from flybridge.missions.cockpit import Cockpit
 from flybridge.missions.hop import Hop
 from flybridge.missions.land import Land
@@ -35,6 +36,7 @@ MISSIONS = (
     Mission("hop", Hop, "landed", "Hopper", 900.0),
     Mission("orbit", Orbit, "orbit", "Orbiter", 3600.0),
     Mission("land", Land, "landed", "Returner", 1200.0),
+    Mission("catch", Catch, "caught", "Returner", 1200.0),
 )
 
 

@@ -13,6 +13,7 @@ from flybridge.core import vec
 from flybridge.missions.cockpit import Cockpit
 
 CLEARANCE = 6000.0  # [m] of the orbit above the atmosphere
+GENTLY = 0.3  # the throttle while its exhaust still strikes the booster
 PASS = 1.0  # [s]
 LOSSES = 1.15  # the delta-v that it takes, over the speed that is lacking
 MAX_ATTACK = 3000.0  # [Pa rad] of dynamic pressure times angle of attack
@@ -45,7 +46,7 @@ class UpperStage:
         if self.flying:
             for engine in self._engines:
                 engine.active = True
-            self._control.throttle = 1.0
+            self._control.throttle = GENTLY
             self._next_pass = self._cockpit.space_center.ut + 2 * PASS
 
     def tend(self, ut: float) -> None:

@@ -17,11 +17,14 @@ if TYPE_CHECKING:
 
 
 def fly(
-    mission: Annotated[str, Argument(metavar="MISSION", help="hop, orbit or land.")],
+    mission: Annotated[str, Argument(metavar="MISSION", help="hop, orbit, land or catch.")],
     craft: options.Craft = None,
     target: Annotated[
-        str | None, Option(metavar="LAT,LON", help="Where to land, in degrees.")
+        str | None, Option(metavar="LAT,LON", help="Where to land or to put the tower, in degrees.")
     ] = None,
+    fit_pins: Annotated[
+        bool, Option("--fit-pins", help="Add two catch pins to the craft's booster.")
+    ] = False,
     seed: options.Seed = None,
     delay: options.Delay = 0,
     ksp: options.Ksp = None,
@@ -36,6 +39,7 @@ def fly(
 
     from flybridge.app import App, Scenario
     from flybridge.cli.progress import flight_progress
+    from flybridge.lab.catch_judge import with_pins
     from flybridge.lab.fly import fly as fly_mission
     from flybridge.missions.catalog import find_mission
     from flybridge.missions.site import Target
@@ -50,6 +54,8 @@ def fly(
         seed=seed,
         terrain=terrain,
     )
+    if fit_pins:
+        scenario = with_pins(scenario)
     with App(scenario, without=without or ()) as app, flight_progress() as progress:
         result = fly_mission(app, chosen, place, out, progress)
     for warning in result.warnings:
@@ -65,11 +71,14 @@ def _summary(result: Result) -> str:
     figures = {
         "miss": (result.miss_m, "{:.2f} m"),
         "sink rate": (result.sink_rate_ms, "{:.2f} m/s"),
+        "sideways": (result.sideways_ms, "{:.2f} m/s"),
+        "roll": (result.roll_deg, "{:.1f} deg"),
         "tilt": (math.nan if result.outcome == "orbit" else result.tilt_deg, "{:.1f} deg"),
         "periapsis": (result.periapsis_m / 1e3, "{:.1f} km"),
         "apoapsis": (result.apoapsis_m / 1e3, "{:.1f} km"),
         "highest": (math.nan if result.outcome == "orbit" else result.apogee_m, "{:,.0f} m"),
         "propellant": (result.propellant_kg, "{:,.0f} kg left"),
+        "upper": (result.upper_periapsis_m / 1e3, "in orbit, periapsis {:.1f} km"),
     }
     lines = [result.outcome.capitalize() + f". {result.reason}".rstrip()]
     lines += [

@@ -25,6 +25,8 @@ Planet: TypeAlias = tuple[float, float, float]
 Curve: TypeAlias = tuple[float, float, float]
 
 STEP = 1.0  # [s]
+# [m] above the gate. A weak booster meets its curve far higher, where the air will brake it anyway.
+CEILING = 8000.0
 _MAX_STEPS = 3000
 
 
@@ -74,7 +76,7 @@ def _margin(position: Vec3, velocity: Vec3, curve: Curve) -> float:
     gate, gate_sink, braking = curve
     distance = vec.norm(position)
     sink = max(-vec.dot(position, velocity) / distance, 0.0)
-    return distance - gate - (sink * sink - gate_sink * gate_sink) / (2.0 * braking)
+    return distance - gate - min((sink * sink - gate_sink * gate_sink) / (2.0 * braking), CEILING)
 
 
 @kernel
@@ -128,6 +130,7 @@ class Predictor:
         )
         up = vec.unit(position)
         sink = max(-vec.dot(velocity, up), 0.0)
+        braking = max(braking, (sink**2 - gate.sink_rate**2) / (2 * CEILING))
         carry = sink / (2 * braking + self._planet[0] / distance**2)
         stop = vec.unit(vec.add_scaled(position, vec.across(velocity, up), carry))
         miss = vec.sub(gate.position_fixed, vec.scale(stop, distance))
