@@ -118,7 +118,9 @@ class CatchJudge:
             if is_pin(touch.part.name) and touch.other_part.name == RAIL:
                 carrying.add(touch.part.persistent_id)
             else:
-                self._strikes[f"Its {touch.part.name} hit the tower's {touch.other_part.name}."] = None
+                self._strikes[f"Its {touch.part.name} hit the tower's {touch.other_part.name}."] = (
+                    None
+                )
         if carrying and self.arrival is None:
             self.arrival = self._measure(vessel)
         hanging = len(carrying) == 2 and not any(state.engine_force_body)
@@ -132,7 +134,9 @@ class CatchJudge:
         catch = _point_world(self._tower, root, CATCH_POINT_ROOT)
         across = vec.sub(_point_world(self._tower, root, vec.add(CATCH_POINT_ROOT, Z_AXIS)), catch)
         up = vec.unit(catch)
-        turning = vec.sub(vec.rotate(state.world_from_body, state.rate_body), state.planet_rate_world)
+        turning = vec.sub(
+            vec.rotate(state.world_from_body, state.rate_body), state.planet_rate_world
+        )
         swing = vec.cross(turning, vec.sub(middle, state.position_world))
         velocity = vec.add(state.surface_velocity_world, swing)
         roll = math.degrees(vec.angle_between(vec.across(vec.sub(first, second), up), across))

@@ -49,7 +49,7 @@ class Profile:
         return altitude > self.altitude and speed > self.speed and downrange > self.downrange
 
 
-FULL = Profile(25_200.0, 620.0, 10_100.0, math.radians(37))
+FULL = Profile(25_100.0, 615.0, 10_050.0, math.radians(37))
 SHORT = Profile(8000.0, 250.0, 0.0, math.radians(5))  # for a booster without the fuel for that
 
 

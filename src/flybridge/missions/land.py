@@ -29,6 +29,7 @@ SETTLING = 1.0  # [s] after the path's end, before the booster goes below its wa
 WAITING_HEIGHT = 4.0  # [m] above the ground
 PASSING = 3.0  # [m/s] at the waiting height
 PASS_TICKS = 5
+CUT_OFF_TICKS = 10
 DRIFT_TICKS = 60  # after separation, before the upper stage lights
 CLEARANCE = 12.0  # [m] that the stages draw apart before the flip
 
@@ -106,6 +107,8 @@ class Land:
         cockpit, booster = self._cockpit, self._booster
         if booster.separation is None:
             return
+        # Each piece keeps the throttle that was last in force, so the cut-off must have acted.
+        cockpit.wait("separation", CUT_OFF_TICKS)
         whole, pieces = cockpit.vessel, []
         while cockpit.control.current_stage > booster.separation:
             pieces += cockpit.control.activate_next_stage()
