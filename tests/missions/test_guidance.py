@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -86,3 +87,12 @@ def test_the_navigator_agrees_with_space_center():
         assert_allclose(motion.velocity_fixed, vessel.velocity(fixed), atol=1e-6)
         assert_allclose(motion.nose_fixed, vessel.direction(fixed), atol=1e-6)
         assert_allclose(motion.rate_fixed, vessel.angular_velocity(fixed), atol=1e-3)
+
+
+def test_the_manuals_snippet_runs():
+    page = (Path(__file__).parents[2] / "docs" / "landing.md").read_text(encoding="utf-8")
+    with Rig("Returner") as rig:
+        names = {"conn": rig.conn}
+        exec(page.split("```python")[1].split("```")[0], names)
+    # At rest on the pad, it stops where it stands: 0.0377 degrees of longitude from the gate.
+    assert vec.norm(names["ahead"].miss_fixed) == pytest.approx(395, abs=3)
