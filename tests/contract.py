@@ -4,7 +4,7 @@ import json
 
 from tests.shared import shared_file
 
-SERVED = ("Bridge", "Discovery", "Ident", "Stock", "Control", "Telemetry")
+SERVED = ("Bridge", "Discovery", "Ident", "Stock", "Control", "Telemetry", "Tower")
 
 
 def contract_members(service):

@@ -23,6 +23,10 @@ class Code(StrEnum):
     BUSY = "BUSY"
     NOT_FOUND = "NOT_FOUND"
     MODULE_ACCESS = "MODULE_ACCESS"
+    WRONG_SCENE = "WRONG_SCENE"
+    NOT_A_TOWER = "NOT_A_TOWER"
+    OCCUPIED = "OCCUPIED"
+    REFUSED = "REFUSED"
 
 
 class FlybridgeError(Exception):

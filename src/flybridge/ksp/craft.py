@@ -79,6 +79,16 @@ def parse_craft(
     )
 
 
+def part_names(path: Path) -> list[str]:
+    """The distinct names of a craft's parts, known or not, by first appearance."""
+    nodes = part_nodes(_craft_node(read_text(path), str(path)))
+    return list(dict.fromkeys(_part_name(node.require("part")) for node in nodes))
+
+
+def _part_name(reference: Value) -> str:
+    return reference.text.rpartition("_")[0].replace("_", ".")
+
+
 def _craft_node(text: str, source: str) -> ConfigNode:
     # The kind is judged first, or a file of another kind would be called a damaged craft.
     head = opening(text, source)
@@ -104,7 +114,7 @@ def _placements(nodes: list[ConfigNode]) -> list[Placement]:
         reference = node.require("part")
         if index_of.setdefault(reference.text, index) != index:
             raise reference.error("is the second part with that id.")
-        name = reference.text.rpartition("_")[0].replace("_", ".")
+        name = _part_name(reference)
         pose = node.require("pos").vector(), node.require("rot").rotation()
         placements.append(Placement(node, name, craft_id(reference), *pose))
     by_craft_id = {placement.craft_id: index for index, placement in enumerate(placements)}

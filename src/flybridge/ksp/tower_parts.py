@@ -78,8 +78,6 @@ def _hinge() -> Record:
         "softMinMaxAngles": [72.338, 90.907],
         "targetAngle": 90.0,
         "maxMotorOutput": 80_000.0,
-        "driveSpringMutliplier": 100.0,
-        "driveDampingMutliplier": 20.0,
         "efficiency": 0.75,
         "baseResourceConsumptionRate": 0.02,
         "referenceConsumptionVelocity": 180.0,

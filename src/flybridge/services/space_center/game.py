@@ -37,6 +37,7 @@ class Game:
         self.inputs = Inputs(sim)
         self.parts = PartWork(context, sim)
         self.made_frames: WeakValueDictionary[object, MadeFrame] = WeakValueDictionary()
+        self.saves: dict[str, object] = {}  # checkpoints, by name
         self._told: set[str] = set()
         self._terrain_place = (-1, 0, 0)
         self._conic: Conic | None = None
@@ -73,6 +74,10 @@ class Game:
         if last is None or now != (last.body, last.position, last.velocity, last.epoch):
             last = self._conic = self.system.conic(*now)
         return last
+
+    def autosave(self) -> None:
+        """Save under the name that the game itself uses."""
+        self.saves["persistent"] = self.sim.checkpoint()
 
     def new_id(self) -> int:
         """Never the same twice, even across a load."""

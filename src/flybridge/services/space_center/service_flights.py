@@ -35,7 +35,7 @@ class FlightProcedures:
     def __init__(self, game: Game) -> None:
         self.game = game
         self._library = Library(game.context.settings)
-        self._saves: dict[str, object] = {}
+        self._saves = game.saves
         self._start = game.sim.checkpoint()
 
     def _restore(self, checkpoint: object) -> None:

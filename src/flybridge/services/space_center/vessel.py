@@ -92,6 +92,7 @@ class Vessel(VesselParts, SteeringMembers, VesselHandle):
     @physics_range.setter
     def physics_range(self, value: Float32) -> None:
         self.vessel.physics_range = within(value, 0.0, LARGEST) or None
+        self.vessel.given_ranges = None  # as in the game, the last to set the ranges wins
 
     @property
     def recoverable(self) -> bool:

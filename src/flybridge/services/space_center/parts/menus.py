@@ -27,6 +27,7 @@ from flybridge.services.space_center.parts.menu import (
     slider,
     switch,
 )
+from flybridge.services.space_center.parts.robotics import MOST_DAMPING
 from flybridge.sim.modules.leg import LegModule
 from flybridge.sim.modules.parachute import ChuteState
 
@@ -289,6 +290,8 @@ _SERVO = Menu(
         Entry("currentAngle", "Current Angle", lambda m: m.angle / DEGREE),
         slider("targetAngle", "Target Angle", "target", DEGREE, -360.0, 360.0),
         slider("traverseVelocity", "Traverse Rate", "speed", DEGREE, 0.0, 180.0),
+        percent("servoMotorLimit", "Torque Limit(%)", "torque_limit"),
+        percent("hingeDamping", "Damping", "damping", 0.0, MOST_DAMPING),
         switch("servoIsLocked", "Locked", "locked"),
         switch("servoMotorIsEngaged", "Motor", "engaged"),
     ),

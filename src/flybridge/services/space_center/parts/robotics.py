@@ -10,6 +10,7 @@ from flybridge.services.space_center.parts.base import Modelled
 from flybridge.sim.modules.hinge import Hinge
 
 AT_REST = math.radians(0.049)  # [rad/s] the fastest at which the game will lock a servo
+MOST_DAMPING = 400.0  # [%]
 
 
 class Servo(Modelled[Hinge]):
@@ -47,6 +48,15 @@ class Servo(Modelled[Hinge]):
         hinge = self._module()
         low, high = hinge.spec.numbers("traverseVelocityLimits", (0.0, math.inf))
         hinge.speed = math.radians(within(value, low, high))
+
+    @property
+    def damping(self) -> Float32:
+        """Its damping, in per cent. The setting is kept, but a servo never overshoots here."""
+        return 100.0 * self._module().damping
+
+    @damping.setter
+    def damping(self, value: Float32) -> None:
+        self._module().damping = within(value, 0.0, MOST_DAMPING) / 100.0
 
     @property
     def is_moving(self) -> bool:

@@ -26,7 +26,7 @@ PART_REASONS = (
         "a wheel's motor, steering and damage, and changes to its settings, are not modelled",
     ),
     (r"DockingPort_.*Rotat", "docked ports do not turn"),
-    (r"Robotic(Hinge|Rotation)_", "a servo's damping and changes to its limits are not modelled"),
+    (r"Robotic(Hinge|Rotation)_", "changes to a servo's limits are not modelled"),
     (r"(Parts?_get_)?Resource(Converter|Drain|Harvester)", "mining and draining are not modelled"),
     (
         r"(Parts?_get_)?Robotic(Controller|Piston|Rotor)",

@@ -1,0 +1,88 @@
+"""What the two services keep going from step to step."""
+
+from __future__ import annotations
+
+from flybridge.core.errors import NotModelledError
+from flybridge.core.events import Entry
+from flybridge.host.port import HostVessel
+from flybridge.runtime.plugin import Context, Phase
+from flybridge.services.tower.bubble import Bubble
+from flybridge.services.tower.facts import is_tower, stands
+from flybridge.services.tower.ground import GroundJoints
+from flybridge.services.tower.hold import Hold
+from flybridge.services.tower.lock import LockWatcher
+
+ROLL_CALL_KINDS = frozenset({"vessel.create", "vessel.destroy", "vessel.part_count"})
+
+
+class Works:
+    """All but the anchors ends with the scene."""
+
+    def __init__(self, context: Context) -> None:
+        if context.host.structures is None:
+            raise NotModelledError("This host cannot anchor or place a vessel.")
+        self.context, self.host, self.structures = context, context.host, context.host.structures
+        self.hold: Hold | None = None
+        self.watchers: dict[int, LockWatcher] = {}  # by flightID
+        self.bubbles: dict[int, Bubble] = {}  # these two by persistentId
+        self.grounds: dict[int, GroundJoints] = {}
+        self._towers: list[HostVessel] = []
+        self._stale = True
+        context.on(Phase.UPKEEP, self._upkeep)
+        context.on(Phase.RESET, self._reset)
+        context.on(Phase.CLOSE, self._close)
+        context.events.listeners.append(self._hear)
+
+    def towers(self) -> list[HostVessel]:
+        return [vessel for vessel in self.host.vessels if is_tower(vessel)]
+
+    def is_anchored(self, vessel: HostVessel) -> bool:
+        return is_tower(vessel) and stands(vessel) and self.structures.anchored(vessel)
+
+    def release(self) -> None:
+        if self.hold is not None:
+            self.hold.end()
+            self.hold = None
+
+    def _upkeep(self) -> None:
+        if self.hold is not None and not self.hold.step():
+            self.release()
+        if self._stale:
+            self._call_roll()
+        for tower in self._towers:
+            if not self.structures.anchored(tower) and stands(tower):
+                self.structures.anchor(tower, True)
+        if self.watchers or self.bubbles or self.grounds:
+            for watcher in self.watchers.values():
+                watcher.step()
+            for bubble in self.bubbles.values():
+                bubble.step()
+            for ground in self.grounds.values():
+                ground.step()
+
+    def _call_roll(self) -> None:
+        """Find the towers, and let go of what has stopped being one by losing its base."""
+        former, self._towers, self._stale = self._towers, self.towers(), False
+        for vessel in (vessel for vessel in former if vessel not in self._towers):
+            self.grounds.pop(vessel.persistent_id, None)
+            self.bubbles.pop(vessel.persistent_id, None)
+            if self.host.find(vessel.persistent_id) is vessel:
+                self.structures.set_ranges(vessel, None)
+                self.structures.anchor(vessel, False)
+
+    def _hear(self, entry: Entry) -> None:
+        event = entry.event
+        if event.kind in ROLL_CALL_KINDS:
+            self._stale = True
+        elif event.kind == "vessel.load" and (vessel := self.host.find(event.vessel_pid)):
+            self.structures.set_exhaust(vessel, None)
+
+    def _reset(self) -> None:
+        # A save may have been made during a hold or a bubble, so the host is cleared as well.
+        self.hold, self._towers, self._stale = None, [], True
+        self.watchers, self.bubbles, self.grounds = {}, {}, {}
+        self.structures.reset()
+
+    def _close(self) -> None:
+        self.context.events.listeners.remove(self._hear)
+        self._reset()
