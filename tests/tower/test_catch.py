@@ -167,3 +167,36 @@ def test_exhaust_pushes_with_its_whole_thrust_unless_switched_off(pushes):
         yard.conn.space_center.quicksave()
         yard.conn.space_center.quickload()
         assert yard.conn.tower.exhaust_damage_v2(str(upper.persistent_id), True) == 0
+
+
+@pytest.mark.parametrize(("x", "z", "on_a_rail"), [(14.0, 4.1, True), (14.0, 0.0, False)])
+def test_exhaust_falls_on_the_part_under_the_nozzle(yard, x, z, on_a_rail):
+    yard.hang(x, 14.0, z)
+    yard.vessel.control.throttle = 0.3
+    yard.vessel.control.activate_next_stage()
+    yard.conn.tower.release_v1()
+    yard.step(3)
+    motion = yard.standing.cockpit.motion
+    assert motion.push_force_body == approx((0, -yard.vessel.thrust * on_a_rail, 0), abs=500.0)
+    if on_a_rail:
+        root = yard.standing.root.position_body
+        lever = np.cross(motion.push_force_body, motion.push_moment_body) / yard.vessel.thrust**2
+        assert (lever - root)[::2] == approx((x, z), abs=0.02)
+
+
+def test_a_booster_that_arrives_at_the_limits_stays_and_its_swing_dies_down(yard):
+    lean = math.radians(0.5)
+    yard.hang(13.0, 0.02, 0.0, (0.0, 0.0, math.sin(lean), math.cos(lean)))
+    yard.conn.tower.release_v1()
+    state = yard.sim.active.blocks.state
+    arrival = yard.conn.space_center.transform_direction(
+        (0.3, -1.0, 0.0), yard.site, yard.tower.orbit.body.non_rotating_reference_frame
+    )
+    yard.sim.place(yard.sim.active, velocity_world=tuple(np.add(state.velocity_world, arrival)))
+    yard.seconds(1.0)
+    speeds = []
+    for _ in range(1500):
+        yard.step()
+        speeds.append(np.linalg.norm(state.surface_velocity_world))
+    assert max(speeds[-250:]) < max(speeds[:250]) < 0.4
+    assert yard.pins_at() == approx((13.0, HANGING, 0.0), abs=0.02)
