@@ -10,6 +10,7 @@ from flybridge.host.state import Situation
 from flybridge.ksp import designs
 from flybridge.ksp.builder import CraftBuilder
 from flybridge.sim.modules.leg import LegModule
+from tests.shared import shared_file
 from tests.sim.flying import (
     asleep,
     kinds,
@@ -247,3 +248,15 @@ def test_water_allows_a_fifth_more_speed_than_the_ground():
         run(sim, 1.0)
         assert ("part.splashdown" not in kinds(sim)) == survives
     assert sim.impacts[0].what == "the sea"
+
+
+@pytest.mark.parametrize("name", ["Falkon-5A", "New_Kepard", "WorksFinewpayload"])
+@pytest.mark.parametrize("sink", [1.0, 40.0])
+def test_a_players_rocket_or_its_wreckage_ends_up_on_the_ground(name, sink):
+    sim, vessel = launched(shared_file(f"ksp/crafts/{name}.craft"))
+    vessel.set_group("Gear", True)
+    toss(sim, vessel, 1.2, climb=-sink, east=0.3, tilt=0.03)
+    run(sim, 60.0, lambda: all(map(asleep, sim.vessels)))
+    assert all(each.blocks.state.surface_height > 0.0 for each in sim.vessels)
+    assert bool(sim.impacts) == (sink > 1.0)
+    assert sim.impacts or asleep(vessel)

@@ -35,8 +35,8 @@ if TYPE_CHECKING:
 
 M = TypeVar("M", bound=SimModule)
 
-# They have no body to speak of, or one that stands in the ground.
-INTANGIBLE = ("CModuleStrut", "CModuleFuelLine", "LaunchClamp")
+# They have no body to speak of, unless they are all that is left to land on.
+LINES = ("CModuleStrut", "CModuleFuelLine")
 
 
 class SimTank:
@@ -237,7 +237,8 @@ class SimPart:
         shapes = (module.obstacle() for module in self.modules)
         solid: Solid = next((shape for shape in shapes if shape), self.solid)
         row, definition = self.collider.row, self.spec.definition
-        row.solid = self.spec.module(*INTANGIBLE) is None
+        line = self.spec.module(*LINES) is not None and self.spec.parent is not None
+        row.solid = not line and self.spec.module("LaunchClamp") is None
         row.round, row.half, row.reach = solid.radii is not None, solid.half, solid.reach
         row.centre_body, row.axes_body = self.point_body(solid.centre), self.cube.row.axes_body
         row.bottom_radius, row.top_radius = solid.radii or (0.0, 0.0)

@@ -31,7 +31,8 @@ from flybridge.sim.physics.fleet import Contact, Fleet, Mover, ship_at
 from flybridge.sim.physics.motion import fall_world, ground_rate_body
 from flybridge.sim.physics.ship import Ship
 
-MAX_SWEEPS = 60
+# A standing vessel has few contacts and needs many sweeps; a heap of wreckage is the reverse.
+FEWEST_SWEEPS, MOST_SWEEPS, WORK = 40, 400, 6000  # work is sweeps times contacts
 SETTLED = 1e-6  # [m/s] of correction in a sweep, which ends the search
 SLOP = 0.002  # [m] of overlap that is let be, and of gap that counts as a touch
 ESCAPE_SHARE = 0.2  # of a deeper overlap, undone in each step
@@ -168,15 +169,15 @@ def _iterate(fleet: Fleet, contacts: Rows[Contact]) -> None:
 
     A tall vessel on a narrow base would take plain sweeps by the thousand.
     """
-    before = 0.0
-    for sweep in range(MAX_SWEEPS):
+    before, sweeps = 0.0, min(max(WORK // (len(contacts) + 1), FEWEST_SWEEPS), MOST_SWEEPS)
+    for sweep in range(sweeps):
         size = 0.0
         for contact in contacts:
             start = contact.impulses
             _relax(fleet, contact)
             contact.change = sub(contact.impulses, start)
             size += dot(contact.change, contact.change) / contact.masses[0] ** 2
-        if size < SETTLED**2 or sweep == MAX_SWEEPS - 1:
+        if size < SETTLED**2 or sweep == sweeps - 1:
             return
         carried = size / before if size < before else 0.0
         before = size
