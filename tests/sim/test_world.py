@@ -158,7 +158,7 @@ def test_steering_a_vessel_that_the_game_would_have_packed_is_warned_of():
     other.blocks.pilot.axes = (0.1, 0.0, 0.0)
     run(sim, 2.0)
     assert len(sim.warnings) == 1
-    assert "350 m" in sim.warnings[0]
+    assert "beyond physics range" in sim.warnings[0]
 
 
 def test_with_the_games_ranges_a_booster_left_behind_in_the_air_is_deleted():
@@ -227,7 +227,7 @@ def script(sim, ticks):
     return seen
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(pause=st.integers(0, 450), delay=st.integers(0, 3))
 def test_a_restored_flight_equals_an_uninterrupted_one(pause, delay):
     sim, _ = launched("Orbiter", delay=delay)

@@ -53,6 +53,7 @@ class HostVessel(ABC):
     name: str
     loaded: bool  # its parts are in the scene
     packed: bool  # it is on rails: its state follows the orbit, and no command acts
+    current_stage: int  # the one that was last activated
     stage_locked: bool
     topology_generation: int  # rises whenever `blocks` is replaced
     blocks: Blocks
@@ -66,6 +67,20 @@ class HostVessel(ABC):
     @abstractmethod
     def body_name(self) -> str:
         """The main body, whose centre is the origin of the world frame."""
+
+    @property
+    @abstractmethod
+    def crew(self) -> Sequence[str]:
+        """Their names."""
+
+    @property
+    @abstractmethod
+    def has_command(self) -> bool:
+        """Whether it has a pilot or a probe core, with charge or without."""
+
+    @abstractmethod
+    def worth(self) -> float:
+        """[funds] of its parts, with what is left in their tanks."""
 
     @abstractmethod
     def target_motion_world(self) -> tuple[Vec3, Vec3] | None:
@@ -143,6 +158,22 @@ class Host(ABC):
     @abstractmethod
     def stage(self, vessel: HostVessel) -> None:
         """Fire the vessel's next stage when the next step opens."""
+
+    @abstractmethod
+    def switch_to(self, vessel: HostVessel) -> None:
+        """Make it the active vessel. From another scene, that loads the flight."""
+
+    @abstractmethod
+    def remove(self, vessel: HostVessel) -> None:
+        """Take it out of the world."""
+
+    @abstractmethod
+    def surface_altitude(self, body_name: str, up_fixed: Vec3) -> float:
+        """[m] of the ground under that unit vector, or of the sea where it covers the ground."""
+
+    @abstractmethod
+    def carry_over(self, checkpoint: object, persistent_id: int) -> None:
+        """Bring in a checkpoint's landed vessel, in place of whatever has its parts here."""
 
     @abstractmethod
     def checkpoint(self) -> object:

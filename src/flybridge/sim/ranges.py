@@ -58,8 +58,8 @@ def _in_range(vessel: SimVessel, active: SimVessel) -> tuple[bool, bool]:
     controls = vessel.cockpit.controls
     if packed and (any(controls.axes) or any(vessel.cockpit.state.engine_force_body)):
         vessel.world.warn(
-            f"{vessel.name} was flown more than {min(ranges.pack, ranges.unload):,.0f} m from the "
-            "active vessel. The game would have put it on rails, where no control acts."
+            f"{vessel.name} was flown beyond physics range of the active vessel. "
+            "The game would have put it on rails, where no control acts."
         )
     return True, False
 

@@ -29,6 +29,7 @@ from flybridge.sim.physics.sensing import sense
 from flybridge.sim.ranges import apply_ranges, change_spheres, sweep_rails
 from flybridge.sim.space.planet import up_at
 from flybridge.sim.space.system import System
+from flybridge.sim.space.terrain import surface_altitude
 from flybridge.sim.splitting import Staging
 from flybridge.sim.structures import SimStructures
 from flybridge.sim.sunlight import light_panels
@@ -146,13 +147,18 @@ class Simulator(Host):
         if own.staging_blocked_until != math.inf:
             self._world.start(Staging(own))
 
+    def surface_altitude(self, body_name: str, up_fixed: Vec3) -> float:
+        return surface_altitude(self.system.planets[stock_body(body_name).index], up_fixed)
+
+    def carry_over(self, checkpoint: object, persistent_id: int) -> None:
+        snapshot.carry_over(snapshot.checked(checkpoint), persistent_id, self._world)
+        self._settle_in()
+
     def checkpoint(self) -> object:
         return snapshot.capture(self._world)
 
     def restore(self, checkpoint: object) -> None:
-        if not isinstance(checkpoint, snapshot.Checkpoint):
-            raise ArgumentError("That is not a checkpoint of the simulator.")
-        world = snapshot.rebuilt(checkpoint)
+        world = snapshot.rebuilt(snapshot.checked(checkpoint))
         for vessel in world.vessels:
             if former := self.find(vessel.persistent_id):
                 newest = max(vessel.topology_generation, former.topology_generation)
@@ -204,7 +210,7 @@ class Simulator(Host):
         self._enter(scene)
         self._settle_in()
 
-    def switch_to(self, vessel: SimVessel) -> None:
+    def switch_to(self, vessel: HostVessel) -> None:
         """Make it the active vessel. From another scene, that loads the flight."""
         world, own = self._world, self._own(vessel)
         if self.scene is not GameScene.FLIGHT:
@@ -223,7 +229,7 @@ class Simulator(Host):
         if was_active:
             self.set_scene(GameScene.SPACECENTER)
 
-    def remove(self, vessel: SimVessel) -> None:
+    def remove(self, vessel: HostVessel) -> None:
         self._world.remove(self._own(vessel))
 
     def place(

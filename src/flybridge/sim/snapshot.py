@@ -7,6 +7,7 @@ import pickle
 from dataclasses import dataclass
 from typing import Any, cast
 
+from flybridge.core.errors import ArgumentError
 from flybridge.host.port import PartInfo
 from flybridge.ksp.catalog import Resource
 from flybridge.ksp.curves import Curve
@@ -16,6 +17,7 @@ from flybridge.ksp.modules import Module
 from flybridge.ksp.topology import Tree
 from flybridge.ksp.vessel import Part
 from flybridge.sim.crashes import Impact
+from flybridge.sim.physics.motion import pin, turn_with_ground
 from flybridge.sim.solids import Solid
 from flybridge.sim.space.planet import Planet
 from flybridge.sim.space.system import System
@@ -55,11 +57,32 @@ class _Reader(pickle.Unpickler):
         return self._constants[index]
 
 
+def checked(checkpoint: object) -> Checkpoint:
+    if not isinstance(checkpoint, Checkpoint):
+        raise ArgumentError("That is not a checkpoint of the simulator.")
+    return checkpoint
+
+
 def capture(world: World) -> Checkpoint:
     file = io.BytesIO()
     writer = _Writer(file)
     writer.dump(world)
     return Checkpoint(world.ut, file.getvalue(), tuple(writer.constants))
+
+
+def carry_over(checkpoint: Checkpoint, persistent_id: int, world: World) -> None:
+    """Put a landed vessel of the checkpoint on the same spot of `world`, whose time differs."""
+    vessel = rebuilt(checkpoint).by_id[persistent_id]
+    parts = {part.id: part for part in vessel.parts}
+    for double in list(world.vessels):
+        if double.persistent_id == persistent_id or any(p.id in parts for p in double.parts):
+            world.remove(double)
+    vessel.world, vessel.staging_blocked_until = world, world.ut
+    pin(vessel.ship)
+    turn_with_ground(vessel.ship, world.ut)
+    world.ids.number(persistent_id)  # so that no later vessel is given it
+    world.parts.update(parts)
+    world.add(vessel)
 
 
 def rebuilt(checkpoint: Checkpoint) -> World:

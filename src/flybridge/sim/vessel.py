@@ -193,6 +193,11 @@ class SimVessel(HostVessel):
             self.specs(), self.world.resources, self.current_stage, burning, pressure
         )
 
+    def worth(self) -> float:
+        tanks = (tank for part in self.parts for tank in part.tanks)
+        spent = sum((tank.capacity - tank.amount) * tank.resource.unit_cost for tank in tanks)
+        return sum(part.spec.cost for part in self.parts) - spent
+
     def conic(self) -> Conic:
         """Its orbit, with the present as the epoch."""
         state, world = self.cockpit.state, self.world
