@@ -6,6 +6,7 @@ looked for only while vessels are near enough to touch, and a vessel's own parts
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -49,7 +50,9 @@ def blow_exhaust(world: World) -> None:
     """Push, in the step that is opening, with the thrust of the one before."""
     flying = [vessel for vessel in world.vessels if not vessel.packed]
     for vessel in flying:
-        if not any(vessel.cockpit.state.engine_force_body):
+        burning = any(vessel.cockpit.state.engine_force_body)
+        others = [other for other in flying if burning and _in_reach(vessel, other)]
+        if not others:
             continue
         thrusts = {
             index: row.thrust
@@ -57,11 +60,19 @@ def blow_exhaust(world: World) -> None:
             if engine.exhaust_pushes and (row := engine.row).thrust > 0.0
             for index in range(row.first_nozzle, row.first_nozzle + row.nozzle_count)
         }
-        others = [v for v in flying if v is not vessel and v.body_index == vessel.body_index]
         hits = [hit for other in others if thrusts for hit in _hits(vessel, list(thrusts), other)]
         for hit in sorted(hits, key=lambda hit: hit.distance):
             if thrust := thrusts.pop(hit.nozzle, 0.0):
                 _push(hit, thrust * vessel.blocks.nozzles[hit.nozzle].share)
+
+
+def _in_reach(vessel: SimVessel, other: SimVessel) -> bool:
+    if other is vessel or other.body_index != vessel.body_index:
+        return False
+    one, two = vessel.cockpit, other.cockpit
+    distance = math.dist(one.state.position_world, two.state.position_world)
+    near = distance < one.motion.reach + two.motion.reach + EXHAUST_REACH
+    return near and bool(other.ship.colliders["solid"].any())
 
 
 def _hits(vessel: SimVessel, lit: list[int], other: SimVessel) -> Iterator[_Hit]:
