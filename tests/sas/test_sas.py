@@ -141,7 +141,7 @@ def test_it_takes_the_controls_back_from_a_later_link_without_a_kick():
     def build(context):
         def overwrite():
             if writing:
-                context.host.active.blocks.controls.axes = (0.0, 0.0, 0.0)
+                context.host.active.blocks.controls.axes = (1e-12, 1e-12, 1e-12)
 
         context.on(Phase.CONTROL, overwrite, Link.ATTITUDE)
         return []

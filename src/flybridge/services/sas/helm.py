@@ -73,6 +73,7 @@ class Course(Record):
 
 class Activity(Record):
     output: Vec3  # the law's last command
+    written: Vec3  # with any input added
     mean: Vec3  # over about the last second
     unrest: Vec3  # mean distance from that
 
@@ -94,8 +95,9 @@ def surface_rotation(state: State) -> Quat:
 
 
 @kernel
-def take_helm(blocks: Blocks, actuators: Actuators, helm: Helm) -> None:
-    """Write this step's pitch, roll and yaw, from actuators that were gathered in it."""
+def take_helm(blocks: Blocks, actuators: Actuators, helm: Helm) -> bool:
+    """Write this step's pitch, roll and yaw. Gives whether the last three were all overwritten."""
+    x, y, z = sub(blocks.served.axes, helm.activity.written)
     state, course, body = blocks.state, helm.course, helm.law.body
     leap = norm(turn_between(body.world_from_body, state.world_from_body))
     gap = state.ut - body.ut
@@ -115,7 +117,8 @@ def take_helm(blocks: Blocks, actuators: Actuators, helm: Helm) -> None:
     _note_activity(helm.activity, command, state.dt)
     if course.task == AUTOPILOT:
         blocks.switches.sas, command = False, with_input(command, blocks.controls.axes)
-    blocks.controls.axes = command
+    blocks.controls.axes = helm.activity.written = command
+    return x != 0.0 and y != 0.0 and z != 0.0
 
 
 @compiled

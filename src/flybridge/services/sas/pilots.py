@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import math
 from abc import ABC, abstractmethod
 
 from flybridge.core import vec
 from flybridge.core.errors import InvalidOperationError
+from flybridge.core.geometry import IDENTITY
 from flybridge.host.blocks import Blocks
 from flybridge.host.commands import SasMode, SpeedMode
 from flybridge.host.port import Host, HostVessel
@@ -31,6 +31,9 @@ from flybridge.services.sas.orders import Orders
 
 # With manual updates, how long the last output stands without an update [s].
 LONGEST_COAST = 0.1
+# While a later link overwrites all three axes, the actuators are looked at only this often. That is
+# half of the work. The estimates go on in every step, ready for when it hands them back.
+STANDBY_STEPS = 5
 LOG_ROWS = 3000
 _OVER_GROUND = ((SasMode.PROGRADE, SpeedMode.SURFACE), (SasMode.RETROGRADE, SpeedMode.SURFACE))
 _LOGGED = ("error", "rate", "disturbance", "authority", "command")
@@ -47,6 +50,7 @@ class Pilot(ABC):
             target=TargetTracker.new(),
             law=new_law(max(dataclasses.astuple(host.delays))),
         )
+        self._overruled = 0  # steps in a row
         self._blocks = vessel.blocks
         self._gathered = new_gathered(vessel.blocks, host.delays)
 
@@ -58,9 +62,11 @@ class Pilot(ABC):
         if blocks is not self._blocks:
             # The torques of the last step were those of another set of parts.
             self._blocks, self._gathered = blocks, new_gathered(blocks, self._delays)
-            self.helm.law.estimate.samples = 0
-        gather(blocks, self._gathered)
-        take_helm(blocks, self._gathered.actuators, self.helm)
+            self.helm.law.estimate.samples = self._overruled = 0
+        if self._overruled % STANDBY_STEPS == 0 or blocks.served.axes == self.helm.activity.written:
+            gather(blocks, self._gathered)
+        overruled = take_helm(blocks, self._gathered.actuators, self.helm)
+        self._overruled = self._overruled + 1 if overruled else 0
 
 
 class Sas(Pilot):
@@ -88,7 +94,7 @@ class AutoPilot(Pilot):
     def __init__(self, host: Host, vessel: HostVessel, orders: Orders) -> None:
         super().__init__(host, vessel)
         self._orders, orders.changed = orders, True
-        self._frame = orders.frame
+        self._frame, self._rotation = orders.frame, IDENTITY
         self.helm.course.task, self.helm.course.engaged_ut = AUTOPILOT, vessel.blocks.state.ut
 
     def fly(self, vessel: HostVessel) -> None:
@@ -105,9 +111,12 @@ class AutoPilot(Pilot):
         if orders.changed:
             self._take_orders()
         if orders.frame:
-            # If its node is removed or its vessel destroyed, the frame stays as it last was.
-            with contextlib.suppress(InvalidOperationError):
-                self.helm.course.world_from_frame = orders.frame.world_from_frame()
+            try:
+                rotation = orders.frame.world_from_frame()
+            except InvalidOperationError:  # its node or vessel is gone: it stays as it last was
+                rotation = self._rotation
+            if rotation != self._rotation:
+                self.helm.course.world_from_frame = self._rotation = rotation
         self._steer(blocks)
         if orders.logging:
             self._log()
