@@ -51,8 +51,9 @@ def orbiter() -> str:
     core = craft.below(interstage, "fuelTank.long", "fuelTank.long")
     craft.below(core, "liquidEngine2.v2", stage=4)
     craft.radial(core, "winglet3", 4, -1.0, angle_deg=45)
-    mounts = craft.radial(core, "radialDecoupler2", 2, 0.8, stage=3)
-    for motor in craft.outboard(mounts, "solidBooster1-1", 0.7, -0.3, stage=4):
+    # Held well above their middle, the spent boosters turn nose out, and the air carries them off.
+    mounts = craft.radial(core, "radialDecoupler2", 2, 1.8, stage=3)
+    for motor in craft.outboard(mounts, "solidBooster1-1", 0.7, -1.3, stage=4):
         motor.set("ModuleEngines", thrustPercentage=70)
         craft.stack(motor, "top", "noseCone", "bottom01")
     craft.radial(core, "launchClamp1", 2, 1.2, angle_deg=90, stage=4)
