@@ -14,7 +14,7 @@ from string import Template
 import numpy as np
 
 from flybridge.core.files import write_atomically
-from flybridge.sim.solids import MEASURED_GYRATION, estimate_solid
+from flybridge.sim.solids import MEASURED_GYRATION, estimate_solid, estimated_gyration
 from scripts.fidelity_plots import plot
 from tests.fidelity import crafts, replays
 from tests.fidelity.facts import ORIGINS, load_facts
@@ -103,7 +103,7 @@ def fact_figures(world: World) -> dict[str, str]:
 def inertia_rows() -> Iterator[str]:
     for name, measured in MEASURED_GYRATION.items():
         part = crafts.stack(name).parts[0]
-        ratios = np.divide(estimate_solid(part).gyration, measured)
+        ratios = np.divide(estimated_gyration(part, estimate_solid(part)), measured)
         yield _row(part.definition.title, *(f"{ratio:.2f}" for ratio in ratios))
 
 

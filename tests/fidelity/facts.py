@@ -17,8 +17,8 @@ _INERTIA = (
 )
 # The facts that do not hold, by their first words: the cause, and the most that they miss by.
 GAPS = {
-    "vessel.moment_of_inertia": (_INERTIA, 0.08),
-    "vessel.inertia_tensor": (_INERTIA, 0.08),
+    "vessel.moment_of_inertia": (_INERTIA, 0.04),
+    "vessel.inertia_tensor": (_INERTIA, 0.04),
     "raycast_distance": (
         "The ray ends on the engine's collider, which no file describes. "
         "Here the engine ends at its bottom node.",

@@ -30,11 +30,6 @@ def test_the_mun_descent_agrees_at_the_logged_mass():
     assert all(trace.worst(0.01) <= 1.0 for trace in replays.mun_descent(as_logged=True).values())
 
 
-OPEN_INTERSTAGE = pytest.mark.xfail(
-    reason="The top of an interstage fairing is left open to the air.", strict=True
-)
-
-
-@pytest.mark.parametrize("direction", [pytest.param("drag", marks=OPEN_INTERSTAGE), "lift"])
+@pytest.mark.parametrize("direction", ["drag", "lift"])
 def test_the_air_pushes_apollo_as_it_did_in_the_game(direction):
     assert replays.apollo_forces()[direction].relative_rms < 0.05
