@@ -22,10 +22,8 @@ from flybridge.sim.dispersion import Dispersion
 from flybridge.sim.exhaust import blow_exhaust
 from flybridge.sim.joining import dock_if_met
 from flybridge.sim.part import SimPart
-from flybridge.sim.physics.actuation import RCS_DELAY, actuate
+from flybridge.sim.physics.actuation import RCS_DELAY
 from flybridge.sim.physics.fleet import Cheats
-from flybridge.sim.physics.motion import advance
-from flybridge.sim.physics.sensing import sense
 from flybridge.sim.ranges import apply_ranges, change_spheres, sweep_rails
 from flybridge.sim.space.planet import up_at
 from flybridge.sim.space.system import System
@@ -78,19 +76,19 @@ class Simulator(Host):
     def sense(self) -> None:
         world = self._world
         fleet = world.fleet or world.muster()
-        if fleet and sense(fleet):
+        if fleet and world.phases.sense():
             world.announce_situations()
 
     def actuate(self) -> None:
         world = self._world
         fleet = world.fleet or world.muster()
-        if fleet and ((near := actuate(fleet)) or world.crowded):
+        if fleet and ((near := world.phases.actuate()) or world.crowded):
             world.touch(fleet, near)
 
     def advance(self) -> None:
         world, start = self._world, self.ut
-        if fleet := world.fleet or world.muster():
-            self.ut = advance(fleet)
+        if world.fleet or world.muster():
+            self.ut = world.phases.advance()
         else:
             self.ut = world.step.ut = start + self.dt
         if world.warp.engaged and world.step.on_rails:

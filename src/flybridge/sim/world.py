@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
+from flybridge.core.binding import bound
 from flybridge.core.events import Event
 from flybridge.core.geometry import ZERO, Vec3
 from flybridge.host.port import GameScene
@@ -22,6 +23,7 @@ from flybridge.sim.part import SimPart
 from flybridge.sim.physics.actuation import NEAR_VESSEL, NEAR_WATER, actuate
 from flybridge.sim.physics.fleet import REMEMBERED_CONTACTS, Cheats, Fleet, Remembered, Step, muster
 from flybridge.sim.physics.ground import touch_ground
+from flybridge.sim.physics.motion import advance
 from flybridge.sim.physics.pairs import touch_vessels
 from flybridge.sim.physics.sensing import sense
 from flybridge.sim.physics.solver import solve
@@ -40,6 +42,15 @@ V1_KINDS = frozenset({
 class Task(Protocol):
     def run(self, dt: float) -> bool:
         """Called as each step opens, until it gives False."""
+
+
+class Phases:
+    """The three kernels of a step, ready to call."""
+
+    def __init__(self, fleet: Fleet) -> None:
+        self.sense = bound(sense, fleet)
+        self.actuate = bound(actuate, fleet)
+        self.advance = bound(advance, fleet)
 
 
 class World:
@@ -68,9 +79,10 @@ class World:
         self.warnings: list[str] = []
         self.events: list[Event] = []
         self.fleet: Fleet | None = None  # None when it is out of date
+        self.phases: Phases  # of that fleet, while there is one
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"fleet": None, "events": []}
+        return vars(self) | {"fleet": None, "phases": None, "events": []}
 
     @property
     def ut(self) -> float:
@@ -84,6 +96,7 @@ class World:
         """The fleet; None if there is no vessel."""
         if self.fleet is None and self.vessels:
             self.fleet = self.fleet_of(self.vessels, self.step)
+            self.phases = Phases(self.fleet)
         return self.fleet
 
     def fleet_of(self, vessels: Sequence[SimVessel], step: Step) -> Fleet:
