@@ -1,0 +1,1 @@
+"""Many dispersed flights of one mission or script, on Dask."""

@@ -1,0 +1,88 @@
+"""A campaign from start to summary."""
+
+from __future__ import annotations
+
+import logging
+import math
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from flybridge.lab.campaign import statistics
+from flybridge.lab.campaign.flights import Row
+from flybridge.lab.campaign.plan import Plan
+from flybridge.lab.campaign.pool import fly_runs, open_pool
+from flybridge.lab.campaign.store import Store
+
+log = logging.getLogger("flybridge")
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """The keys of `campaign --json`."""
+
+    runs: int
+    succeeded: int
+    success_lower_95: float  # each bound is one-sided
+    success_upper_95: float
+    miss_p50_m: float
+    miss_p99_m: float
+    outcomes: dict[str, int]
+    spread: dict[str, dict[str, float]]
+    failures: list[Row]  # seed, outcome, reason and replay
+    warnings: list[str]  # where the game would differ
+    replay: str  # with N for the seed
+    resumed: int  # runs that an interrupted campaign had flown
+    wall_s: float
+    table: str
+
+
+def conduct(
+    plan: Plan,
+    seeds: range,
+    out: Path,
+    scheduler: str | None = None,
+    workers: int | None = None,
+    progress: Callable[[dict[int, Row]], None] = lambda rows: None,
+) -> Summary:
+    """Each run is on disk before `progress` hears of it."""
+    began, fingerprint = time.perf_counter(), plan.fingerprint()
+    store = Store(out, Path(plan.subject).stem, fingerprint)
+    rows = store.rows(seeds)
+    if resumed := len(rows):
+        log.info("Resuming %s: %d of %d runs are flown.", store.table.parent, resumed, len(seeds))
+    if missing := [seed for seed in seeds if seed not in rows]:
+        with open_pool(scheduler, workers, len(missing)) as client:
+            for row in fly_runs(client, plan, fingerprint, missing):
+                store.keep(row)
+                rows[row["seed"]] = row
+                progress(rows)
+    ordered = [rows[seed] for seed in seeds]
+    store.finish(ordered, {"replay": plan.replay("N"), "fingerprint": fingerprint})
+
+    failed = [row for row in ordered if not row["success"]]
+    succeeded, spread = len(seeds) - len(failed), statistics.spread(ordered)
+    warnings = (line for row in ordered for line in row.get("warnings", "").splitlines())
+    return Summary(
+        runs=len(seeds),
+        succeeded=succeeded,
+        success_lower_95=statistics.lower_bound(succeeded, len(seeds)),
+        success_upper_95=statistics.upper_bound(succeeded, len(seeds)),
+        miss_p50_m=spread.get("miss_m", {}).get("p50", math.nan),
+        miss_p99_m=spread.get("miss_m", {}).get("p99", math.nan),
+        outcomes=dict(Counter(row["outcome"] for row in ordered).most_common()),
+        spread=spread,
+        failures=[_failure(plan, row) for row in failed],
+        warnings=[line for line, _ in Counter(warnings).most_common(5)],
+        replay=plan.replay("N"),
+        resumed=resumed,
+        wall_s=time.perf_counter() - began,
+        table=str(store.table),
+    )
+
+
+def _failure(plan: Plan, row: Row) -> Row:
+    told = {key: row[key] for key in ("seed", "outcome", "reason")}
+    return {**told, "replay": plan.replay(row["seed"])}

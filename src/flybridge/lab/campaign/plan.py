@@ -1,0 +1,75 @@
+"""What a campaign flies. With a seed, that is all there is to a run."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shlex
+import subprocess
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import flybridge
+from flybridge.lab.run import TIME_LIMIT
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Plan:
+    """Paths are absolute, since a worker may have started anywhere."""
+
+    subject: str  # a mission's name, or a script's path
+    is_script: bool = False
+    scenario: Mapping[str, Any] = field(default_factory=dict)  # a Scenario's fields but the seed
+    without: tuple[str, ...] = ()
+    target: str | None = None  # LAT,LON
+    fit_pins: bool = False  # for a mission
+    # The rest is for scripts.
+    arguments: tuple[str, ...] = ()
+    press: tuple[str, ...] = ()
+    expect: str | None = None  # the outcome that counts as a success; by default any but a crash
+    time_limit: float = TIME_LIMIT
+    directory: str = ""  # the working directory
+
+    def fingerprint(self) -> str:
+        """Differs if the plan, its script, craft or save, or flybridge's own code does."""
+        digest = hashlib.sha256(f"{self!r} {_code_digest()}".encode())
+        script = self.subject if self.is_script else None
+        for name in (script, self.scenario.get("craft"), self.scenario.get("save")):
+            if name and os.path.isfile(name):  # noqa: PTH113 (Path's raises on a name too long)
+                with Path(name).open("rb") as file:
+                    digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()
+
+    def replay(self, seed: int | str) -> str:
+        """The command that flies one run again, with its log."""
+        options = [*self._options(), "--seed", str(seed)]
+        if self.is_script:
+            words = ["flybridge", "run", *options, self.subject, *self.arguments]
+        else:
+            words = ["flybridge", "fly", self.subject, *options]
+        return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+    def _options(self) -> Iterator[str]:
+        for name, value in self.scenario.items():
+            if value:
+                option = "--" + name.replace("_", "-")
+                yield option if value is True else f"{option}={value}"
+        yield from (f"--without={name}" for name in self.without)
+        yield from (f"--press={label}" for label in self.press)
+        if self.fit_pins:
+            yield "--fit-pins"
+        if self.time_limit != TIME_LIMIT:
+            yield f"--time-limit={self.time_limit}"
+        if self.target and not self.is_script:
+            yield f"--target={self.target}"
+
+
+@cache
+def _code_digest() -> str:
+    files = sorted(Path(flybridge.__file__).parent.rglob("*.py"), key=Path.as_posix)
+    return hashlib.sha256(
+        b"".join(b"\n".join(f.read_bytes().splitlines()) for f in files)
+    ).hexdigest()

@@ -1,0 +1,42 @@
+"""What a campaign's rows show, and how far that can be trusted."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from flybridge.lab.campaign.flights import Row
+
+CONFIDENCE = 0.95
+SPREAD = ("miss_m", "sink_rate_ms", "sideways_ms", "tilt_deg", "roll_deg", "propellant_kg")
+
+
+def lower_bound(successes: int, runs: int) -> float:
+    """Of the chance of success: exact (Clopper and Pearson), one-sided, at CONFIDENCE."""
+    if successes == 0:
+        return 0.0
+    counts = np.arange(successes, runs + 1)
+    log_factorials = np.array([math.lgamma(n + 1) for n in range(runs + 1)])
+    log_ways = log_factorials[runs] - log_factorials[counts] - log_factorials[runs - counts]
+    low, high = 0.0, 1.0
+    for _ in range(45):
+        chance = 0.5 * (low + high)
+        logs = log_ways + counts * math.log(chance) + (runs - counts) * math.log1p(-chance)
+        low, high = (chance, high) if np.exp(logs).sum() < 1.0 - CONFIDENCE else (low, chance)
+    return low
+
+
+def upper_bound(successes: int, runs: int) -> float:
+    return 1.0 - lower_bound(runs - successes, runs)
+
+
+def spread(rows: Sequence[Row]) -> dict[str, dict[str, float]]:
+    """Of each figure, over the runs that have it, the failed ones included."""
+    found = {}
+    for name in SPREAD:
+        if values := [row[name] for row in rows if math.isfinite(row.get(name, math.nan))]:
+            levels = np.percentile(values, (0, 50, 99, 100)).tolist()
+            found[name] = dict(zip(("min", "p50", "p99", "max"), levels, strict=True))
+    return found

@@ -1,0 +1,146 @@
+"""Campaigns, through the command line. Every process here listens on loopback alone."""
+
+import json
+import shlex
+import socket
+import subprocess
+import sys
+
+import psutil
+import pyarrow.parquet as pq
+import pytest
+from scipy.stats import beta
+
+from flybridge.core.errors import InputError
+from flybridge.lab.campaign.flights import fly_run
+from flybridge.lab.campaign.plan import Plan
+from flybridge.lab.campaign.statistics import lower_bound, upper_bound
+
+FLYBRIDGE = [sys.executable, "-m", "flybridge"]
+HOPS = ["campaign", "hop", "--runs", "4", "--seed", "5", "--json"]
+CLUSTER = """
+import sys
+from distributed import LocalCluster
+with LocalCluster(n_workers=1, threads_per_worker=2, processes=False, protocol="tcp://",
+                  host="127.0.0.1", dashboard_address=None,
+                  scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}) as cluster:
+    print(cluster.scheduler_address, flush=True)
+    sys.stdin.read()
+"""
+
+
+def start(folder, *words):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([*FLYBRIDGE, *words], cwd=folder, **pipes)
+
+
+def finish(process, folder, status=0):
+    out, errors = process.communicate(timeout=400)
+    assert process.returncode == status and "Traceback" not in errors, errors
+    summary = json.loads(out)
+    return summary, pq.read_table(folder / summary["table"])
+
+
+def after_the_first_run(process):
+    assert any(line.startswith("1/4") for line in process.stderr)
+    return psutil.Process(process.pid).children(recursive=True)
+
+
+@pytest.fixture(scope="module")
+def alone(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("alone")
+    return finish(start(folder, *HOPS, "--workers", "1"), folder)
+
+
+def test_the_summary_is_of_the_table_and_a_run_replays(alone, tmp_path):
+    summary, table = alone
+    misses = sorted(table["miss_m"].to_pylist())
+    assert (summary["runs"], summary["succeeded"], len(set(misses))) == (4, 4, 4)
+    assert summary["miss_p50_m"] == pytest.approx((misses[1] + misses[2]) / 2)
+    assert summary["success_lower_95"] == pytest.approx(0.05**0.25)
+    assert table["seed"].to_pylist() == [5, 6, 7, 8]
+    assert table.schema.metadata[b"format_version"] == b"1"
+    replay = shlex.split(summary["replay"].replace("--seed N", "--seed 7"))[1:]
+    flight = json.loads(start(tmp_path, *replay, "--json").communicate()[0])
+    row = table.to_pylist()[2]
+    assert all(flight[key] == row[key] for key in ("miss_m", "sink_rate_ms", "propellant_kg"))
+
+
+def test_two_workers_give_the_same_table_though_one_is_killed(alone, tmp_path):
+    process = start(tmp_path, *HOPS, "--workers", "2")
+    children = after_the_first_run(process)
+    sockets = [c for p in (psutil.Process(process.pid), *children) for c in p.net_connections()]
+    assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
+    next(child for child in children if "spawn_main" in " ".join(child.cmdline())).kill()
+    assert finish(process, tmp_path)[1].equals(alone[1], check_metadata=True)
+
+
+def test_an_interrupted_campaign_resumes_on_a_separate_scheduler(alone, tmp_path):
+    process = start(tmp_path, *HOPS, "--workers", "1")
+    for each in (process, *after_the_first_run(process)):
+        each.kill()
+    process.communicate()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", CLUSTER], **pipes) as cluster:
+        address = cluster.stdout.readline().strip()
+        summary, table = finish(start(tmp_path, *HOPS, "--scheduler", address), tmp_path)
+        cluster.communicate()
+    assert 1 <= summary["resumed"] < 4
+    assert table.equals(alone[1], check_metadata=True)
+    assert [path.name for path in tmp_path.glob("campaigns/*/*")] == ["runs.parquet"]
+
+
+def test_a_script_is_dispersed_and_its_failure_has_a_cause(tmp_path):
+    (tmp_path / "my script.py").write_text(
+        "import krpc, sys\n"
+        "mass = krpc.connect().space_center.active_vessel.mass\n"
+        "print(mass)\n"
+        "with open('masses', 'a+') as file:\n"
+        "    first = file.tell() == 0\n"
+        "    print(mass, file=file)\n"
+        "assert first, sys.argv[1]\n"
+    )
+    words = ["campaign", "my script.py", "--runs=2", "--workers=1", "--json", "--", "-late"]
+    summary, table = finish(start(tmp_path, *words), tmp_path, status=1)
+    assert len(set((tmp_path / "masses").read_text().split())) == 2
+    (failure,) = summary["failures"]
+    assert "AssertionError: -late" in failure["reason"]
+    assert shlex.split(failure["replay"])[-2:] == [str(tmp_path / "my script.py"), "-late"]
+    assert table["outcome"].to_pylist() == ["standing"] * 2 and summary["miss_p50_m"] is None
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["hops"], "no mission named"),
+        (["absent.py"], "no script"),
+        (["hop", "--expect=orbit"], "are for scripts"),
+        (["hop", "--scheduler=tcp://127.0.0.1:{port}"], "No Dask scheduler answers"),
+    ],
+)
+def test_bad_input_is_refused_in_a_sentence(tmp_path, words, said):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        words = [word.format(port=deaf.getsockname()[1]) for word in words]
+        process = start(tmp_path, "campaign", *words, "--runs=2")
+        errors = process.communicate()[1]
+    assert process.returncode == 2 and said in errors and "Traceback" not in errors
+
+
+def test_what_would_stop_every_run_stops_the_campaign():
+    plan = Plan(subject="hop", target="40,40")
+    with pytest.raises(InputError, match="same files"):
+        fly_run(plan, "of other files", 0)
+    with pytest.raises(InputError, match="m away"):
+        fly_run(plan, plan.fingerprint(), 0)
+
+
+@pytest.mark.parametrize(("good", "runs"), [(1, 9), (297, 300), (996, 1000), (5000, 20000)])
+def test_the_bounds_are_the_quantiles_of_the_beta_distribution(good, runs):
+    assert lower_bound(good, runs) == pytest.approx(beta.ppf(0.05, good, runs - good + 1))
+    assert upper_bound(good, runs) == pytest.approx(beta.ppf(0.95, good + 1, runs - good))
+
+
+def test_99_percent_takes_299_flawless_runs():
+    assert lower_bound(298, 298) < 0.99 < lower_bound(299, 299)
+    assert (lower_bound(0, 5), upper_bound(5, 5)) == (0.0, 1.0)
