@@ -4,7 +4,7 @@ import json
 
 from tests.shared import shared_file
 
-SERVED = ("Bridge", "Discovery", "Ident", "Stock", "Control", "Telemetry", "Tower")
+SERVED = ("Bridge", "Discovery", "Ident", "Stock", "Control", "Telemetry", "Trajectories", "Tower")
 
 
 def contract_members(service):

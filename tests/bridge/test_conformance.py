@@ -8,7 +8,10 @@ from tests.contract import SERVED, contract_members
 from tests.rig import Rig
 
 # Ours, beyond the original.
-ADDED = {"Control": {"AttitudeDelayV1", "RenewStepsV1", "ActuatorLeaseStepsV1"}}
+ADDED = {
+    "Trajectories": {"ImpactForV1", "PlanBurnV1", "ClearBurnV1", "SetDescentProfileForV1"},
+    "Control": {"AttitudeDelayV1", "RenewStepsV1", "ActuatorLeaseStepsV1"},
+}
 SPELLING = {"SINT32": "int32", "SINT64": "int64", "NONE": "void", "EVENT": "KRPC.Event"}
 
 

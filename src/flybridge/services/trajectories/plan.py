@@ -1,0 +1,61 @@
+"""How a vessel is going to be flown: its attitude on the way down, and perhaps one burn."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+from flybridge.core.geometry import Vec3
+from flybridge.core.vec import clamp
+
+# The share of the atmosphere's depth at which each node holds: entry, high, low, final approach.
+NODE_HEIGHTS = (1.0, 0.5, 0.25, 0.05)
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    angle_deg: float  # from nose first; positive lifts the nose
+    from_airflow: bool = True  # or else from the horizon
+
+    @classmethod
+    def of(cls, angle_deg: float, from_airflow: bool, retrograde: bool | None = None) -> Node:
+        """A grade that disagrees with the angle mirrors it."""
+        angle = clamp(angle_deg, -180.0, 180.0)
+        if retrograde is not None and retrograde != (abs(angle) > 90.0):
+            angle = (-180.0 if angle < 0.0 else 180.0) - angle
+        return cls(angle, from_airflow)
+
+    @property
+    def retrograde(self) -> bool:
+        return abs(self.angle_deg) > 90.0
+
+    def attack(self, path_angle: float) -> float:
+        """[rad], on a path that climbs at `path_angle` [rad]."""
+        return math.radians(self.angle_deg) - (0.0 if self.from_airflow else path_angle)
+
+
+@dataclass(frozen=True, slots=True)
+class Burn:
+    start: float  # [s] UT
+    end: float
+    thrust: float  # [N]
+    mass_flow: float  # [kg/s]
+    direction_local: Vec3 | None  # east, north, up; None is against the motion over the ground
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    nodes: tuple[Node, ...] = (Node(180.0),) * len(NODE_HEIGHTS)
+    burn: Burn | None = None
+
+    def attack(self, height_share: float, path_angle: float) -> float:
+        """The angle of attack [rad]. Between two nodes it turns the short way."""
+        if height_share >= NODE_HEIGHTS[0]:
+            return self.nodes[0].attack(path_angle)
+        for index, (top, bottom) in enumerate(pairwise(NODE_HEIGHTS)):
+            if height_share > bottom:
+                lower = self.nodes[index + 1].attack(path_angle)
+                turn = math.remainder(self.nodes[index].attack(path_angle) - lower, math.tau)
+                return lower + turn * (height_share - bottom) / (top - bottom)
+        return self.nodes[-1].attack(path_angle)

@@ -1,0 +1,102 @@
+"""Keeping a prediction fresh for each vessel that a client is asking about."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from flybridge.host.port import HostVessel
+from flybridge.host.state import Situation
+from flybridge.rpc.declare import Waiting
+from flybridge.runtime.plugin import Context, Phase
+from flybridge.services.trajectories.fall import Fall, Impact, Work
+from flybridge.services.trajectories.plan import Plan
+
+STEP_BUDGET = 450.0  # [µs] of estimated work in one step, for all vessels together
+REFRESH_STEPS = 10  # at least, from the start of one prediction to that of the next
+INTEREST_STEPS = 500  # after the last read, a vessel's prediction is dropped
+_DOWN = (Situation.LANDED, Situation.SPLASHED, Situation.PRELAUNCH)
+
+
+@dataclass(slots=True)
+class _Watch:
+    body_name: str
+    asked_tick: int
+    started_tick: int = 0
+    wanted: bool = True  # a new prediction, even without `always_update`
+    known: bool = False  # `impact` is an answer
+    impact: Impact | None = None
+    work: Work[Impact | None] | None = None
+
+
+class Predictions:
+    def __init__(self, context: Context) -> None:
+        self._host, self._clock = context.host, context.clock
+        self._plans: dict[int, Plan] = {}  # by persistentId, like the watches
+        self._watches: dict[int, _Watch] = {}
+        self.always_update = True
+        context.on(Phase.OBSERVE, self._work)
+        context.on(Phase.RESET, self._reset)
+
+    def plan(self, vessel: HostVessel) -> Plan:
+        return self._plans.get(vessel.persistent_id) or Plan()
+
+    def set_plan(self, vessel: HostVessel, plan: Plan) -> None:
+        if plan != self.plan(vessel):
+            self._plans[vessel.persistent_id] = plan
+            self._watches.pop(vessel.persistent_id, None)
+
+    def ask_again(self, vessel: HostVessel) -> None:
+        self._watch(vessel).wanted = True
+
+    def impact(self, vessel: HostVessel | None) -> Waiting[Impact | None]:
+        """The latest prediction. Only when there is none yet does it wait, for the first."""
+        while vessel is not None and vessel.blocks.state.situation not in _DOWN:
+            watch = self._watch(vessel)
+            if watch.known:
+                return watch.impact
+            if self._host.paused:  # no step will do the work
+                self._spend(vessel, watch)
+            yield
+            vessel = self._host.find(vessel.persistent_id)
+        return None
+
+    def _watch(self, vessel: HostVessel) -> _Watch:
+        watch = self._watches.get(vessel.persistent_id)
+        if watch is None or watch.body_name != vessel.body_name:
+            watch = self._watches[vessel.persistent_id] = _Watch(vessel.body_name, 0)
+        watch.asked_tick = self._clock.tick
+        return watch
+
+    def _work(self) -> None:
+        if not self._watches:
+            return
+        tick, due = self._clock.tick, []
+        for pid, watch in list(self._watches.items()):
+            vessel = self._host.find(pid)
+            lapsed = self.always_update and tick - watch.asked_tick > INTEREST_STEPS
+            moved = vessel is None or vessel.body_name != watch.body_name
+            if vessel is None or moved or lapsed or vessel.blocks.state.situation in _DOWN:
+                del self._watches[pid]
+            elif watch.work or watch.wanted or self._is_old(watch):
+                due.append((vessel, watch))
+        if due:
+            self._spend(*due[tick % len(due)])
+
+    def _is_old(self, watch: _Watch) -> bool:
+        return self.always_update and self._clock.tick - watch.started_tick >= REFRESH_STEPS
+
+    def _spend(self, vessel: HostVessel, watch: _Watch) -> None:
+        spent = 0.0
+        if watch.work is None:
+            watch.work = Fall(self._host, vessel, self.plan(vessel)).run()
+            watch.started_tick, watch.wanted, spent = self._clock.tick, False, STEP_BUDGET / 3
+        try:
+            while spent < STEP_BUDGET:
+                spent += next(watch.work)
+        except StopIteration as end:
+            watch.impact, watch.known, watch.work = end.value, True, None
+
+    def _reset(self) -> None:
+        self._watches.clear()
+        self._plans = {pid: replace(plan, burn=None) for pid, plan in self._plans.items()}
+        self.always_update = True

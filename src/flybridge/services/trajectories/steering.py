@@ -1,0 +1,50 @@
+"""The target, and the two directions of the navball."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from flybridge.core import vec
+from flybridge.core.geometry import Vec3
+from flybridge.host.port import HostVessel
+from flybridge.services.trajectories.fall import Impact
+from flybridge.services.trajectories.forces import Forces
+from flybridge.services.trajectories.plan import Plan
+
+FULL_CORRECTION = 20_000.0  # [m] of miss
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    body_name: str
+    latitude_deg: float
+    longitude_deg: float
+    altitude: float  # [m] above sea level
+
+    @property
+    def up_fixed(self) -> Vec3:
+        latitude, longitude = math.radians(self.latitude_deg), math.radians(self.longitude_deg)
+        level = math.cos(latitude)
+        return (level * math.cos(longitude), math.sin(latitude), level * math.sin(longitude))
+
+
+def direction(vessel: HostVessel, plan: Plan, target: Target, impact: Impact | None) -> Vec3:
+    """The nose that the profile wants, bent toward the target if there is an impact through air."""
+    state, forces = vessel.blocks.state, Forces(vessel, plan)
+    airflow = forces.airflow(state.position_world, state.velocity_world)
+    planned = forces.nose(state.position_world, airflow)
+    if impact is None or not impact.through_air or target.body_name != vessel.body_name:
+        return planned
+    aim_fixed = vec.scale(target.up_fixed, vec.norm(impact.position_fixed))
+    miss = vec.rotate(state.world_from_fixed, vec.sub(aim_fixed, impact.position_fixed))
+    onward = vec.unit(vec.cross(vec.rotate(state.world_from_fixed, aim_fixed), forces.side))
+    along, across = (
+        vec.clamp(vec.dot(miss, axis) / FULL_CORRECTION, -1.0, 1.0)
+        for axis in (onward, forces.side)
+    )
+    above = vec.unit(vec.cross(forces.side, airflow))
+    lift = vec.add_scaled(vec.scale(above, along), forces.side, across)
+    # A body is lifted toward the side to which its leading end points.
+    leading = math.copysign(1.0, vec.dot(planned, airflow))
+    return vec.unit(vec.add_scaled(planned, lift, leading))
