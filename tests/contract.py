@@ -4,7 +4,17 @@ import json
 
 from tests.shared import shared_file
 
-SERVED = ("Bridge", "Discovery", "Ident", "Stock", "Control", "Telemetry", "Trajectories", "Tower")
+SERVED = (
+    "Bridge",
+    "Discovery",
+    "Ident",
+    "Stock",
+    "Control",
+    "Telemetry",
+    "Trajectories",
+    "FMRS",
+    "Tower",
+)
 
 
 def contract_members(service):

@@ -12,7 +12,13 @@ ADDED = {
     "Trajectories": {"ImpactForV1", "PlanBurnV1", "ClearBurnV1", "SetDescentProfileForV1"},
     "Control": {"AttitudeDelayV1", "RenewStepsV1", "ActuatorLeaseStepsV1"},
 }
-SPELLING = {"SINT32": "int32", "SINT64": "int64", "NONE": "void", "EVENT": "KRPC.Event"}
+SPELLING = {
+    "DICTIONARY": "dict",
+    "SINT32": "int32",
+    "SINT64": "int64",
+    "NONE": "void",
+    "EVENT": "KRPC.Event",
+}
 
 
 @pytest.fixture(scope="module")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from flybridge.core import vec
 from flybridge.core.geometry import Vec3
+from flybridge.core.places import vertical_at
 from flybridge.host.port import HostVessel
 from flybridge.services.trajectories.fall import Impact
 from flybridge.services.trajectories.forces import Forces
@@ -24,9 +25,7 @@ class Target:
 
     @property
     def up_fixed(self) -> Vec3:
-        latitude, longitude = math.radians(self.latitude_deg), math.radians(self.longitude_deg)
-        level = math.cos(latitude)
-        return (level * math.cos(longitude), math.sin(latitude), level * math.sin(longitude))
+        return vertical_at(math.radians(self.latitude_deg), math.radians(self.longitude_deg))
 
 
 def direction(vessel: HostVessel, plan: Plan, target: Target, impact: Impact | None) -> Vec3:
