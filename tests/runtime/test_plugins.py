@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+import sys
+
 import pytest
 
 from flybridge.core.errors import InputError
@@ -53,6 +55,7 @@ def test_each_unmet_need_is_reported_and_the_rest_serve(caplog):
         idle("Egg", needs=("Hen",)),
         idle("Vague", "one", needs=("Old~1",)),
         Plugin("Unbuildable", "1", lambda context: 1 / 0),
+        Plugin("Quitter", "1", lambda context: sys.exit("no licence")),
     ]
     with Rig(plugins=plugins) as rig:
         said = reports(rig.conn)
@@ -62,6 +65,7 @@ def test_each_unmet_need_is_reported_and_the_rest_serve(caplog):
     assert "needs Egg" in said["Hen"] and "needs Hen" in said["Egg"]
     assert "'one'" in said["Vague"] and "'Old~1'" in said["Vague"]
     assert "ZeroDivisionError" in said["Unbuildable"]
+    assert "no licence" in said["Quitter"]
     assert "Picky is left out" in caplog.text
 
 
@@ -81,6 +85,21 @@ def test_a_plugin_that_throws_is_switched_off_with_its_actuators_handed_back():
             rig.conn.faulty.fail()
         assert rig.conn.telemetry.dynamics_snapshot_v3()[-1] == rig.conn.bridge.ticks
     assert instance.closed == 1
+
+
+def test_a_listener_that_throws_is_switched_off_and_the_event_goes_on():
+    heard = []
+
+    def build(context):
+        context.listen(lambda entry: heard.append(entry.event.kind))
+        context.listen(lambda entry: {"stage.activate": None}.get(entry.event.kind, int)())
+        return []
+
+    with Rig("Orbiter", plugins=[Plugin("Ear", "1", build)]) as rig:
+        rig.conn.space_center.active_vessel.control.activate_next_stage()
+        assert reports(rig.conn)["Ear"].endswith("at stage.activate")
+        assert heard[-1] == "stage.activate"
+        assert any("vessel.decouple" in row for row in rig.conn.bridge.poll_events_v2(0, 0))
 
 
 def test_hooks_run_in_the_steps_order():

@@ -81,10 +81,10 @@ class Plugins:
                 self.layouts.add(plugin.layouts)
                 self.bit_sets.add(plugin.bit_sets)
 
-    def switch_off(self, hook: Hook, error: Exception) -> None:
-        """Stop the plugin whose hook raised. Commands last one step: its actuators are free."""
-        log.debug("the plugin %s raised", hook.plugin, exc_info=error)
-        self._stop(hook.plugin, f"it raised {error!r} in its {hook.phase.value} hook")
+    def switch_off(self, name: str, error: Exception, where: str) -> None:
+        """Stop a plugin that raised. Commands last one step, so its actuators are free."""
+        log.debug("the plugin %s raised", name, exc_info=error)
+        self._stop(name, f"it raised {error!r} {where}")
 
     def close(self) -> None:
         for name in reversed(list(self._working)):
@@ -115,7 +115,7 @@ class Plugins:
             slot.services = list(plugin.build(context))
             if {type(service) for service in slot.services} != set(plugin.services):
                 raise TypeError("build must return one object of each class in `services`")
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             log.debug("building %s failed", plugin.name, exc_info=error)
             self._remove_hooks(plugin.name)
             return [f"building it raised {error!r}"]

@@ -9,7 +9,7 @@ from enum import Enum, IntEnum
 from typing import TYPE_CHECKING, Any
 
 from flybridge.core.clock import Clock
-from flybridge.core.events import EventLog
+from flybridge.core.events import Entry, EventLog
 from flybridge.core.jobs import Jobs
 from flybridge.core.layout import BitSet, Layout
 from flybridge.host.port import Host
@@ -96,6 +96,18 @@ class Context:
     def on(self, phase: Phase, call: Callable[[], None], order: int = 0) -> None:
         """Run `call` in that phase, by rising `order` and then load order. Use it in `build`."""
         self.runtime.plugins.add_hook(Hook(phase, order, self.name, call))
+
+    def listen(self, call: Callable[[Entry], None]) -> None:
+        """Give `call` each event as it is posted, while the plugin works. Use it in `build`."""
+
+        def hear(entry: Entry) -> None:
+            try:
+                call(entry)
+            except Exception as error:
+                self.runtime.plugins.switch_off(self.name, error, f"at {entry.event.kind}")
+
+        self.events.listeners.append(hear)
+        self.on(Phase.CLOSE, lambda: self.events.listeners.remove(hear))
 
     def find(self, plugin: str) -> Any:
         """What that plugin shares, or None while it is absent or switched off."""

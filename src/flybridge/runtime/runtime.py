@@ -92,4 +92,4 @@ class Runtime:
             try:
                 hook.call()
             except Exception as error:
-                self.plugins.switch_off(hook, error)
+                self.plugins.switch_off(hook.plugin, error, f"in its {hook.phase.value} hook")

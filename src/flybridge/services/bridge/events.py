@@ -21,7 +21,7 @@ class EventMembers:
         self._log = context.events
         self._clock = context.clock
         self._signals: deque[tuple[str, Signal]] = deque()
-        self._log.listeners.append(self._signal)
+        context.listen(self._signal)
 
     def poll_events(self, since_id: Int64) -> list[str]:
         """The records of the first log after `since_id`, oldest first. Nothing is consumed."""

@@ -30,8 +30,8 @@ class Works:
         self._stale = True
         context.on(Phase.UPKEEP, self._upkeep)
         context.on(Phase.RESET, self._reset)
-        context.on(Phase.CLOSE, self._close)
-        context.events.listeners.append(self._hear)
+        context.on(Phase.CLOSE, self._reset)
+        context.listen(self._hear)
 
     def towers(self) -> list[HostVessel]:
         return [vessel for vessel in self.host.vessels if is_tower(vessel)]
@@ -82,7 +82,3 @@ class Works:
         self.hold, self._towers, self._stale = None, [], True
         self.watchers, self.bubbles, self.grounds = {}, {}, {}
         self.structures.reset()
-
-    def _close(self) -> None:
-        self.context.events.listeners.remove(self._hear)
-        self._reset()
