@@ -1,5 +1,6 @@
 import json
 import math
+import sys
 import threading
 import time
 from pathlib import Path
@@ -52,6 +53,15 @@ def test_the_clock_counts_steps_and_stands_still_in_a_pause(rig):
     rig.conn.krpc.paused = True
     rig.step(5)
     assert rig.conn.bridge.ticks == 10
+
+
+@pytest.mark.parametrize(("warp", "step"), [("physics", 0.08), ("rails", 0.02)])
+def test_only_physics_warp_lengthens_the_physics_clocks_step(rig, warp, step):
+    setattr(rig.conn.space_center, f"{warp}_warp_factor", 3)
+    rig.step(100)
+    before = float(parse(rig.conn.bridge.clock_v1())[0]["fixed_time"])
+    rig.step()
+    assert float(parse(rig.conn.bridge.clock_v1())[0]["fixed_time"]) == pytest.approx(before + step)
 
 
 def test_the_manifest_carries_the_commit_and_every_layout(rig):
@@ -201,6 +211,9 @@ def test_jobs_end_on_a_fixed_step_with_their_result_or_error(rig):
     )
     with pytest.raises(RuntimeError, match=f"job {failed} failed: division"):
         bridge.await_job(failed)
+
+    with pytest.raises(RuntimeError, match="failed: no answer"):
+        bridge.await_job(jobs.start(lambda *_: sys.exit("no answer"), None).id)
 
     slow = jobs.start(lambda *_: [], None, steps=10**6).id
     with pytest.raises(RuntimeError, match=f"timed out waiting for job {slow}"):

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 STEP = 0.02  # [s] the game's physics step without warp
+# Physics warp, up to 4 times, lengthens the physics step. Rails warp, from 5 times, does not.
+_SHORTEST_ON_RAILS = 4.5 * STEP  # [s]
 
 
 @dataclass(slots=True)
@@ -46,7 +48,7 @@ class Clock:
     def open(self, ut: float, dt: float, warp_rate: float) -> None:
         """Begin the next step."""
         self.tick += 1
-        self.fixed_time += min(dt, 4 * STEP)  # rails warp does not lengthen the physics step
+        self.fixed_time += dt if dt < _SHORTEST_ON_RAILS else STEP
         self.ut, self.dt, self.warp_rate = ut, dt, warp_rate
         self.real_time = self.wall()
 

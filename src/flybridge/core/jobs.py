@@ -88,7 +88,7 @@ class Jobs:
                 job.result = tuple(map(float, work(data, job.progress)))
                 job.progress.fraction = 1.0
                 outcome = JobState.CANCELLED if job.progress.cancelled else JobState.DONE
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 job.error, outcome = str(error) or type(error).__name__, JobState.FAILED
             self.hand_back(lambda: self._finish(job, outcome, then))
 
