@@ -211,3 +211,15 @@ def test_menus_of_a_real_engine(hopper):
             call(module, "Activate Engine")
         with pytest.raises(ValueError, match="module may not be null"):
             call(None, "")
+
+
+def test_a_staging_waits_until_the_vessel_is_off_rails(orbiter):
+    stock, space_center = orbiter.conn.stock, orbiter.conn.space_center
+    space_center.rails_warp_factor = 2
+    orbiter.step(5)
+    stock.stage_in_frame_v1()
+    orbiter.step(50)
+    assert (stock.stages_activated_in_frame_v1(), len(space_center.vessels)) == (0, 1)
+    space_center.rails_warp_factor = 0
+    orbiter.step(60)
+    assert stock.stages_activated_in_frame_v1() == 1

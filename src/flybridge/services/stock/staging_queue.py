@@ -43,7 +43,9 @@ class StagingQueue:
 
     def _hand_over(self) -> None:
         active = self._host.active
-        if not self._firing and active is not None and self._host.staging_ready(active):
+        if self._firing or active is None or active.packed:  # nothing separates on rails
+            return
+        if self._host.staging_ready(active):
             # Locks count only at the request, so one that came since must not refuse it.
             locked, active.stage_locked = active.stage_locked, False
             self._host.stage(active)
