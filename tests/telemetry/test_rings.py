@@ -4,6 +4,7 @@ import math
 
 import pytest
 
+from tests.rig import Rig
 from tests.telemetry.bench import blocks, same
 
 
@@ -183,3 +184,15 @@ def test_thrust_samples_refuse_useless_nozzles(bench):
     for sample in (bench.telemetry.thrust_direction_sample, bench.telemetry.thrust_position_sample):
         with pytest.raises(RuntimeError, match=r"^the engine of part 101 has no nozzle"):
             sample()
+
+
+def test_the_rings_hold_one_generation_after_a_switch_there_and_back():
+    with Rig("Orbiter") as rig:
+        space_center, vessel = rig.conn.space_center, rig.conn.space_center.active_vessel
+        clamp, *_ = vessel.control.activate_next_stage()
+        for each in (clamp, vessel):
+            space_center.active_vessel = each
+            generation = rig.conn.control.control_status_v2()[2]
+        rig.step()
+        assert rig.conn.telemetry.dynamics_snapshot_v3()[6] == generation
+        assert rig.conn.telemetry.dynamics_status_v3()[3] == 1

@@ -35,6 +35,7 @@ class Capture:
         self.aero = Recorder(AERO_ACTUATORS, capacity)
         self.ext = Recorder(EXT, capacity)
         self.generation = 0
+        self._control_generation = 0
         self._board = board
         self._active = active
         self._probe: Probe | None = None
@@ -49,7 +50,7 @@ class Capture:
             self.stop()
             return
         probe = self._probe
-        if probe is None or probe.blocks is not vessel.blocks:
+        if probe is None or probe.blocks is not vessel.blocks or self._missed_a_change(probe):
             probe = self._start(vessel)
         capture(probe, tick, master_tick, vessel.packed)
         if ext:
@@ -69,10 +70,15 @@ class Capture:
             self.aero.clear()
             self._stop_ext()
 
+    def _missed_a_change(self, probe: Probe) -> bool:
+        """Control also sees a change of vessel that is undone before the next step."""
+        return self._active and probe.status.topology_generation != self._control_generation
+
     def _start(self, vessel: HostVessel) -> Probe:
         self.stop()
         self.generation += 1
         board = self._board()
+        self._control_generation = board.status.topology_generation
         order = aero_order(vessel) if self._active else np.zeros(0, np.int64)
         self.dynamics.reserve(dynamics_length(vessel.blocks))
         self.aero.reserve(aero_length(len(order)))
