@@ -58,8 +58,6 @@ def test_the_served_layout_decodes_as_the_typed_frame_does(bench):
     served = History(bench.telemetry.dynamics_frames_v3, decode).read()
     assert served[1]["engines"][0]["final_thrust_kn"] == 90
     np.testing.assert_equal(table(served), table(Telemetry(bench.conn).history().read()))
-    with pytest.raises(ValueError, match="table of text"):
-        Decoder.from_server(bench.conn, "clock_v1")
 
 
 def test_history_pages_and_counts_what_it_missed(bench):

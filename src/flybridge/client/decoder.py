@@ -1,8 +1,8 @@
-"""Reading a flat list of doubles by its layout."""
+"""Reading a flat list of doubles, or a table of text, by its layout."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -25,8 +25,6 @@ class Decoder:
     """Names the values of any reply, knowing nothing but its layout."""
 
     def __init__(self, layout: Layout) -> None:
-        if layout.kind is Kind.TEXT:
-            raise ArgumentError(f"{layout.name} is a table of text: split its rows at the tabs")
         self.layout = layout
         self._sources: dict[str, tuple[str, int]] = {}  # "@field": its section and offset
         for section in reversed(layout.sections):
@@ -38,11 +36,14 @@ class Decoder:
         """For the layout of that name, as the server's `Bridge.layout_v1` describes it."""
         return cls(_parse_layout(service(conn, "bridge").layout_v1(name)))
 
-    def __call__(self, values: Sequence[float] | Floats) -> dict[str, Any]:
+    def __call__(self, values: Sequence[Any] | Floats) -> dict[str, Any]:
         """By section: a dictionary of its fields, or a list of them where it has rows.
 
-        The rows of a history are its frames, as arrays that are not decoded yet.
+        The rows of a history are its frames, as arrays that are not decoded yet. The cells of a
+        table of text stay strings.
         """
+        if self.layout.kind is Kind.TEXT:
+            return self._table(list(values))
         array = np.asarray(values, np.float64)
         decoded: dict[str, Any] = {}
         places = self.locate(array)
@@ -80,6 +81,24 @@ class Decoder:
             start = end
         return places
 
+    def _table(self, rows: list[str]) -> dict[str, Any]:
+        decoded: dict[str, Any] = {}
+        repeated = [section for section in self.layout.sections if section.count != 1]
+        for section in self.layout.sections:
+            if section.count == 1 and not rows:
+                raise self._misfit(rows)
+            decoded[section.name] = key_values(rows.pop(0)) if section.count == 1 else []
+        for index, cells in enumerate(row.split("\t") for row in rows):
+            # Where two kinds of row are mixed, as in layout_v1 itself, their width tells which.
+            fitting = [section for section in repeated if len(section.fields) <= len(cells)]
+            if not fitting:
+                raise self._misfit(rows)
+            section = max(fitting, key=lambda each: len(each.fields))
+            column_names = index == 0 and tuple(cells[: len(section.fields)]) == section.fields
+            if not column_names:
+                decoded[section.name].append(dict(zip(section.fields, cells, strict=False)))
+        return decoded
+
     def _size(self, size: int | str, values: Floats, places: dict[str, Place]) -> int:
         if isinstance(size, int):
             return size
@@ -99,7 +118,7 @@ class Decoder:
             yield values[start + 1 : end]
             start = end
 
-    def _misfit(self, values: Floats) -> ArgumentError:
+    def _misfit(self, values: Sized) -> ArgumentError:
         return ArgumentError(f"these {len(values)} values do not fit the layout {self.layout.name}")
 
 
