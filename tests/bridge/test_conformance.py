@@ -10,7 +10,13 @@ from tests.rig import Rig
 # Ours, beyond the original.
 ADDED = {
     "Trajectories": {"ImpactForV1", "PlanBurnV1", "ClearBurnV1", "SetDescentProfileForV1"},
-    "Control": {"AttitudeDelayV1", "RenewStepsV1", "ActuatorLeaseStepsV1"},
+    "Control": {
+        "AttitudeDelayV1",
+        "RenewStepsV1",
+        "ActuatorLeaseStepsV1",
+        "AttitudeThrustHoldV1",
+        "AttitudeEachSurfaceV1",
+    },
 }
 SPELLING = {
     "DICTIONARY": "dict",

@@ -143,7 +143,7 @@ def test_references_say_what_was_written(rig):
 def test_options_and_capabilities(rig):
     pilot = Pilot(rig)
     supported = int(pilot.control.attitude_capabilities_v1()[1])
-    assert supported & 3837 == 3837
+    assert supported == 32767
     for options in -1, 32768:
         with refused(ValueError, "UNSUPPORTED_MODE"):
             pilot.control.attitude_options_v1("none", options)

@@ -19,26 +19,11 @@ from flybridge.model.least_squares import new_problem
 from flybridge.model.reference_ring import Sample, interpolate
 from flybridge.model.signals import Sensed
 from flybridge.model.throttle import Moment, Order, Progress, evaluate
+from tests.model import golden_layers
+from tests.model.golden_records import fill, read, rows
 
 PATH = Path(__file__).with_name("golden_law.json")
 VERSION = 1
-
-
-def fill(record, values):
-    for name, value in values.items():
-        record[name] = value
-    return record
-
-
-def rows(kind, values):
-    table = kind.rows(len(values))
-    for row, each in zip(table, values, strict=True):
-        fill(row, each)
-    return table
-
-
-def read(record, names):
-    return {name: getattr(record, name) for name in names.split()}
 
 
 def filtering(dt, samples):
@@ -128,6 +113,7 @@ OPERATIONS = {
     "throttle_steps": throttle_steps,
     "flip_assist": flip_assist,
     "ring_sample": ring_sample,
+    **golden_layers.OPERATIONS,
 }
 
 
@@ -238,7 +224,7 @@ def plain(value):
 def write():
     entries = (
         {"operation": name, "inputs": inputs, "outputs": plain(OPERATIONS[name](**inputs))}
-        for name, inputs in cases()
+        for name, inputs in (*cases(), *golden_layers.cases())
     )
     lines = ",\n".join(json.dumps(entry, allow_nan=False) for entry in entries)
     write_atomically(PATH, f'{{"version": {VERSION}, "cases": [\n{lines}\n]}}\n')

@@ -50,6 +50,11 @@ def over(a: Vec3, b: Vec3) -> Vec3:
 
 
 @compiled
+def absolute(a: Vec3) -> Vec3:
+    return (abs(a[0]), abs(a[1]), abs(a[2]))
+
+
+@compiled
 def with_axis(a: Vec3, axis: int, value: float) -> Vec3:
     """`a` with one component replaced."""
     return (

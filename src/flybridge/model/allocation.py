@@ -20,7 +20,7 @@ from flybridge.core.jit import compiled
 from flybridge.core.records import Record, Rows
 from flybridge.model.least_squares import Problem, solve
 
-GIMBAL, CONTROL = 1, 3  # kinds of column
+GIMBAL, CONTROL, PATTERN, SURFACE = 1, 3, 4, 5  # kinds of column
 GIMBAL_PRIORITY, CONTROL_PRIORITY = 1.0, 3.0
 
 ROW_WEIGHTS = (1.0, 0.3, 1.0)  # pointing matters more than roll
@@ -34,7 +34,7 @@ class Column(Record):
     """In radians for a gimbal's axis, and from −1 to 1 for an axis of the control state."""
 
     kind: int
-    source: int  # which gimbal
+    source: int  # which gimbal or surface
     axis: int
     effect: Vec3  # [N m per unit] B
     effect_positive: Vec3  # [N m per unit] of a positive command alone

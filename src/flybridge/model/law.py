@@ -35,7 +35,7 @@ from flybridge.model.signals import DAMP_ROLL, TRACK_ROLL, Sensed, Target, Worke
 RATE_GAINS = (3.0, 2.0, 3.0)  # [1/s]
 AUTHORITY_FLOOR = 1e-6  # [rad/s²]
 _HEDGE_TIME = 1.0  # [s]
-_RESIDUAL_TIME = 0.2  # [s]
+RESIDUAL_TIME = 0.2  # [s]
 
 
 class Law(Bundle):
@@ -125,11 +125,12 @@ def _filter(law: Law) -> None:
         gained = lowpass.feed(law.acceleration_filter, worked.acceleration, terms)
         explained = vec.over(lowpass.feed(law.torque_filter, sensed.torque, terms), sensed.inertia)
         worked.residual = vec.sub(gained, explained)
-        share = 1.0 if worked.filtered_steps == 1 else sensed.dt / (_RESIDUAL_TIME + sensed.dt)
+        share = 1.0 if worked.filtered_steps == 1 else sensed.dt / (RESIDUAL_TIME + sensed.dt)
         gap = vec.sub(worked.residual, worked.residual_slow)
         worked.residual_slow = vec.add_scaled(worked.residual_slow, gap, share)
     worked.filtered_steps += 1
-    x, y, z = vec.over(reach(law.columns, 0, sensed.column_count), sensed.inertia)
+    most = vec.add(reach(law.columns, 0, sensed.column_count), sensed.extra_authority)
+    x, y, z = vec.over(most, sensed.inertia)
     worked.authority = (max(x, AUTHORITY_FLOOR), max(y, AUTHORITY_FLOOR), max(z, AUTHORITY_FLOOR))
 
 

@@ -43,6 +43,19 @@ def settle(lowpass: Lowpass, value: Vec3) -> None:
 
 
 @compiled
+def shift(lowpass: Lowpass, offset: Vec3) -> None:
+    """Go on as if the input had always been larger by `offset`."""
+    lowpass.input_1, lowpass.input_2 = (
+        vec.add(lowpass.input_1, offset),
+        vec.add(lowpass.input_2, offset),
+    )
+    lowpass.output, lowpass.output_2 = (
+        vec.add(lowpass.output, offset),
+        vec.add(lowpass.output_2, offset),
+    )
+
+
+@compiled
 def feed(lowpass: Lowpass, value: Vec3, terms: tuple[float, float, float]) -> Vec3:
     """Take one sample, and give the change of the output."""
     b0, a1, a2 = terms

@@ -29,6 +29,15 @@ def rotation_share(lever: Vec3, exhaust: Vec3, command: Vec3) -> float:
 
 
 @compiled
+def nozzle_level(
+    lever: Vec3, exhaust: Vec3, command: Vec3, dead_zone: float, full_from: float
+) -> float:
+    """f as it really fires: nothing within the dead zone, and everything from `full_from` on."""
+    level = rotation_share(lever, exhaust, command)
+    return 0.0 if level <= dead_zone else 1.0 if level >= min(full_from, 1.0) else level
+
+
+@compiled
 def nozzle_columns(lever: Vec3, exhaust: Vec3, thrust: float, axis: int) -> tuple[Vec3, Vec3]:
     """One nozzle's part of B⁺ and B⁻ [N m] on one axis."""
     share = rotation_share(lever, exhaust, vec.with_axis(ZERO, axis, 1.0))

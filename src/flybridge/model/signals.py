@@ -17,6 +17,7 @@ class Sensed(Record):
     torque: Vec3  # [N m] M, of the actuators over the step that ended; never the air's
     torque_free: Vec3  # [N m] M_free, what they will add without any new command
     column_count: int
+    extra_authority: Vec3  # [N m] beyond what the columns show where the actuators are now
     dead_time: Vec3  # [s] until a command of this step acts; 0 without compensation
     impulse_ahead: Vec3  # [N m s] what commands under way add to M within that time
 

@@ -1,7 +1,14 @@
 """Control: leases on actuators, atomic command frames, and the attitude loop."""
 
-from flybridge.core.wire import control, control_attitude
-from flybridge.core.wire.control_bits import BIT_SETS
+from flybridge.core.wire import (
+    control,
+    control_allocation,
+    control_attitude,
+    control_bits,
+    control_effectors,
+    control_lateral,
+    control_surfaces,
+)
 from flybridge.core.wire.history import HISTORY
 from flybridge.runtime.plugin import Plugin
 from flybridge.services.control.service import Control
@@ -12,6 +19,14 @@ PLUGIN = Plugin(
     lambda context: [Control(context)],
     services=(Control,),
     after=("SAS",),
-    layouts=(HISTORY, *control.LAYOUTS, *control_attitude.LAYOUTS),
-    bit_sets=BIT_SETS,
+    layouts=(
+        HISTORY,
+        *control.LAYOUTS,
+        *control_attitude.LAYOUTS,
+        *control_lateral.LAYOUTS,
+        *control_allocation.LAYOUTS,
+        *control_effectors.LAYOUTS,
+        *control_surfaces.LAYOUTS,
+    ),
+    bit_sets=(*control_bits.BIT_SETS, *control_lateral.BIT_SETS, *control_allocation.BIT_SETS),
 )

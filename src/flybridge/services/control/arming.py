@@ -6,22 +6,25 @@ import math
 import time
 from dataclasses import dataclass
 
+import numpy as np
+
 from flybridge.core.errors import FlybridgeError
-from flybridge.core.geometry import IDENTITY
+from flybridge.core.geometry import IDENTITY, Quat
 from flybridge.core.lease import new_token
 from flybridge.core.recorder import Recorder
 from flybridge.core.wire.control_attitude import FRAME
-from flybridge.core.wire.control_bits import DelayMode, Motif, Option, Write
+from flybridge.core.wire.control_bits import Capability, DelayMode, Motif, Option, Write
 from flybridge.host.blocks import Blocks
 from flybridge.host.port import Delays as DeclaredDelays
 from flybridge.model import delay
 from flybridge.model.channels import Channels, Facts, Terms
 from flybridge.model.flip_assist import ThrottleMotif
-from flybridge.model.reference_ring import DIRECTION, THROTTLE, Sample
+from flybridge.model.reference_ring import DIRECTION, LATERAL, THROTTLE, Sample
 from flybridge.model.signals import DAMP_ROLL
 from flybridge.services.control.board import Holds
 from flybridge.services.control.compiling import compile_for
-from flybridge.services.control.frame import COST_FIELD, frame_length
+from flybridge.services.control.frame import CAPABILITY_FIELD, COST_FIELD, frame_length
+from flybridge.services.control.layers import Layers
 from flybridge.services.control.loop import (
     GimbalTrace,
     Loop,
@@ -30,16 +33,15 @@ from flybridge.services.control.loop import (
     Standing,
     Survey,
     Tally,
+    Ticks,
     forget_chain,
     law_for,
 )
 from flybridge.services.control.main_throttle import MainThrottle
 from flybridge.services.control.ring import ReferenceRing
-from flybridge.services.control.step import step
+from flybridge.services.control.step import CLOSE, FLY, GATHER, WHOLE, step
 from flybridge.services.control.tenure import Tenure
 from flybridge.services.handles import FrameHandle
-
-Ticks = tuple[int, int, int]  # attitude, pump, master
 
 _WARP = Motif.WARP.value
 _FRAME_CONVERSION = Motif.FRAME_CONVERSION.value
@@ -86,11 +88,14 @@ class Arming:
         self.loaded = False
         self.throttle: MainThrottle | None = None
         self.ring: ReferenceRing | None = None
+        self.options = 0  # as asked for; the terms also hold those that are implied
+        self.layers = Layers(inactive)
 
     def set_options(self, options: int) -> None:
         """An option that is cleared takes with it what it stored."""
         standing = self.standing
-        standing.terms.options = options
+        self.options = options
+        self.layers.set_options(options)
         standing.terms.write_mask &= allowed_write_mask(options)
         if not options & Option.ROLL_TARGET:
             standing.reference.roll_mode = DAMP_ROLL
@@ -100,6 +105,14 @@ class Arming:
         elif self.ring is not None:
             self.ring.close()
             self.ring = None
+
+    def settle(self) -> None:
+        """After any change of the options or the layers."""
+        implied = self.standing.setup.registry or self.layers.surfaces_armed
+        self.standing.terms.options = self.options | Option.FAMILY_BLOCKING * implied
+        self.layers.arrange(self.standing.setup.pivot_mode)
+        if self.loop is not None:
+            self.layers.fit(self.loop)
 
     def set_delays(self, mode: DelayMode, declared: DeclaredDelays) -> None:
         """Asking again for the same mode keeps what has been measured."""
@@ -118,20 +131,21 @@ class Arming:
             family.steps = 0 if mode is DelayMode.OFF else min(count, delay.MAX_DELAY)
             family.measured, family.known_steps = False, 0
 
-    def compile(self, blocks: Blocks, holds: Holds) -> None:
-        """Have the kernels ready. The time that this takes is not charged to the lease."""
+    def compile(self, blocks: Blocks, holds: Holds) -> bool:
+        """Have the kernels ready, and say whether that took any work."""
         loop = self.loop or self._loop_over(blocks, holds)
-        built = compile_for(step, loop, IDENTITY, 0, False, (0, 0, 0), 0.0)
+        built = compile_for(step, loop, IDENTITY, 0, False, (0, 0, 0), 0.0, WHOLE)
+        built |= self.layers.compile(loop)
         built |= self.throttle is not None and self.throttle.compile(loop)
         built |= self.ring is not None and self.ring.compile()
-        if built:
-            self.tenure.renew()
+        return built
 
     def fit(self, blocks: Blocks, holds: Holds) -> Loop:
         """Lay the loop over the blocks of a topology that is new to it."""
         self.let_go()
         old, history = self.loop, self.history
         self.loop = self._loop_over(blocks, holds)
+        self.layers.fit(self.loop)
         if old is not None:
             self.loop.law.worked.hedge = old.law.worked.hedge
         if history.blocks is not blocks:
@@ -150,9 +164,18 @@ class Arming:
                 motifs |= _FRAME_CONVERSION
         if self.ring is not None:
             self.ring.serve(loop.blocks.state.ut)
-        slot, holding = step(loop, rotation, motifs, available, ticks, fixed)
+        layers = self.layers.running
+        if layers:
+            self._lead_in(loop, rotation, motifs, available, ticks)
+        slot, holding = step(
+            loop, rotation, motifs, available, ticks, fixed, FLY if layers else WHOLE
+        )
         if self.throttle is not None:
             self.throttle.step(loop, self.armed and not motifs & _WARP, ticks[0])
+        if layers:
+            self.layers.finish(ticks)
+            used = self.standing.survey.capabilities | Capability.LAW * loop.law.worked.ran
+            loop.ring.frames[slot, CAPABILITY_FIELD] = used
         if self.ring is not None:
             self.ring.used = self._ring_channels_used(loop)
         history, cost = self.history, 1e6 * (time.perf_counter() - started)
@@ -174,13 +197,24 @@ class Arming:
         channels = self.standing.channels
         if channels.gimbals_held and self.loop is not None:
             self.loop.holds.gimbals["leased"][:] = False
+        self.layers.let_go()
         channels.gimbals_held = channels.pitch_yaw = channels.roll = False
         channels.written_axes = 0
+
+    def _lead_in(self, loop: Loop, rotation: Quat, motifs: int, free: bool, ticks: Ticks) -> None:
+        """The stages ahead of the law, each followed by the layers' part in it."""
+        step(loop, rotation, motifs, free, ticks, 0.0, GATHER)
+        for layer in self.layers.running:
+            layer.gather()
+        step(loop, rotation, motifs, free, ticks, 0.0, CLOSE)
+        for layer in self.layers.running:
+            layer.prepare()
 
     def _ring_channels_used(self, loop: Loop) -> int:
         pointed = loop.law.target.valid and not math.isnan(self.standing.previewed.direction[0])
         throttled = self.throttle is not None and self.throttle.motif == ThrottleMotif.RING
-        return DIRECTION * pointed + THROTTLE * throttled
+        pushed = self.layers.lateral is not None and self.layers.lateral.request.previewed
+        return DIRECTION * pointed + LATERAL * pushed + THROTTLE * throttled
 
     def _loop_over(self, blocks: Blocks, holds: Holds) -> Loop:
         law, recorder = law_for(blocks), self.history.recorder
@@ -192,6 +226,7 @@ class Arming:
             holds=holds,
             law=law,
             traces=traces,
+            thrusts=np.zeros(len(blocks.gimbals)),
             ring=recorder.ring,
         )
 

@@ -9,7 +9,8 @@ from flybridge.core.wire.control_bits import Motif, Write
 from flybridge.host.port import HostVessel
 from flybridge.model.channels import Terms
 from flybridge.runtime.plugin import Context, Hook, Link, Phase
-from flybridge.services.control.arming import Arming, History, Ticks
+from flybridge.services.control.arming import Arming, History
+from flybridge.services.control.loop import Ticks
 from flybridge.services.control.pump import Pump
 from flybridge.services.control.tenure import Tenure
 
@@ -59,14 +60,19 @@ class Armings:
         arming = self.by_vessel[persistent_id] = Arming(history, tenure, terms, inactive)
         self._cuts.pop(persistent_id, None)
         self._survey_chain()
-        self.compile(arming)
+        self.settle(arming)
         return arming
 
-    def compile(self, arming: Arming) -> None:
-        """Any vessel's blocks will do, since all have the same type."""
+    def settle(self, arming: Arming) -> None:
+        """Make ready what has been switched on. No arming pays for that with its lease."""
+        arming.settle()
+        # Any vessel's blocks will do, since all have the same type.
         vessel = next((each for each in self._host.vessels if each.loaded), None)
-        if vessel is not None:
-            arming.compile(vessel.blocks, self._pump.board.holds(vessel))
+        if vessel is not None and arming.compile(vessel.blocks, self._pump.board.holds(vessel)):
+            for each in self.by_vessel.values():
+                each.tenure.renew()
+            if self._pump.owner is not None:
+                self._pump.owner.tenure.renew()
 
     def find(self, token: str) -> Arming | None:
         self.expire()
@@ -146,6 +152,7 @@ class Armings:
         active = vessel is self._host.active
         available = self._may_take_active(arming) if active else arming.inactive_options != 0
         motifs |= self._order_motif
+        arming.layers.active = active
         holding = arming.step(loop, motifs, available, ticks, self._clock.fixed_time)
         if holding and active:
             self._take_active(arming)

@@ -21,18 +21,7 @@ from flybridge.services.control.order_probe import MOST_STEPS, OrderProbe
 from flybridge.services.control.surfaces import answered_axes
 from flybridge.services.control.tenure import Tenure
 
-SUPPORTED_OPTIONS = (
-    Option.FAMILY_BLOCKING
-    | Option.SERVE_NOT_CONVERGED
-    | Option.CONTACT_HOLD
-    | Option.COAST_WRITE
-    | Option.RCS_IN_FLIGHT
-    | Option.BOOSTBACK_WRITE
-    | Option.GIMBAL_TRIM
-    | Option.MAIN_THROTTLE
-    | Option.ROLL_TARGET
-    | Option.REFERENCE_RING
-)
+SUPPORTED_OPTIONS = sum(Option)
 _ARMING_SECONDS = (0.2, 10.0)
 _EVIDENCE_BLOCK = (1, 1, 11)  # protocol, schema, fields
 
@@ -110,7 +99,7 @@ class AttitudeMembers:
             raise unsupported(f"options must be made of the bits of {SUPPORTED_OPTIONS}")
         arming = self._armings.of_token(token)
         arming.set_options(options)
-        self._armings.compile(arming)
+        self._armings.settle(arming)
         surfaces = self._surface_counts(arming)
         return (1, 1, options, SUPPORTED_OPTIONS, *surfaces, self._armings.tick.value)
 

@@ -18,6 +18,7 @@ from flybridge.core import vec
 from flybridge.core.geometry import ZERO, Vec3
 from flybridge.core.jit import compiled
 from flybridge.core.wire.control_bits import Capability, DelayMode, Motif, Option
+from flybridge.core.wire.control_effectors import ModelStatus
 from flybridge.host.effectors import Rcs, WheelMode
 from flybridge.model import rcs
 from flybridge.model.allocation import Column
@@ -59,24 +60,46 @@ def close_controls(loop: Loop) -> None:
 
 
 @compiled
+def axis_mask(enabled: Vec3) -> int:
+    return (enabled[0] != 0.0) + 2 * (enabled[1] != 0.0) + 4 * (enabled[2] != 0.0)
+
+
+@compiled
+def rcs_status(module: Rcs, precision: bool, registry: bool) -> tuple[int, float]:
+    """How well its columns describe it, and their scale. Only the registry looks closely."""
+    if not (precision or module.full_thrust):
+        return ModelStatus.EXACT.value, 1.0
+    if not registry or (module.uses_lever and not module.full_thrust):
+        return ModelStatus.APPROXIMATE.value, 1.0
+    if module.full_thrust or not 0.0 < module.precision_factor <= 1.0:
+        return ModelStatus.UNMODELED.value, 1.0
+    return ModelStatus.EXACT.value, module.precision_factor
+
+
+@compiled
 def _gather_rcs(loop: Loop) -> None:
     blocks, standing, sensed = loop.blocks, loop.standing, loop.law.sensed
     survey, family = standing.survey, standing.delays.families[RCS]
     asked = standing.terms.options & Option.RCS_IN_FLIGHT != 0
     compensate = sensed.continuous and (asked or standing.setup.delay_mode != DelayMode.OFF)
-    told = surplus = survey.rcs_authority = ZERO
+    told = surplus = survey.rcs_authority = survey.rcs_in_flight = ZERO
+    survey.unmodeled_axes = 0
     for module in blocks.rcs:
         if not module.ready or module.nozzle_thrust <= 0.0:
             continue
         survey.capabilities |= Capability.RCS_COLUMNS
-        module_told, fired = _add_module(loop, module)
+        status, scale = rcs_status(module, blocks.switches.precision, standing.setup.registry)
+        module_told, fired = _add_module(loop, module, scale * module.nozzle_thrust)
         told = vec.add(told, module_told)
-        if blocks.switches.precision or module.full_thrust:
+        if status != ModelStatus.EXACT:
             standing.facts.motifs |= Motif.RCS_MODEL_APPROX
+            if status == ModelStatus.UNMODELED:
+                survey.unmodeled_axes |= axis_mask(module.enabled_axes)
         elif compensate:
-            sensed.torque_free = vec.add(sensed.torque_free, vec.sub(module_told, fired))
+            survey.rcs_in_flight = vec.add(survey.rcs_in_flight, vec.sub(module_told, fired))
             surplus = vec.add(surplus, vec.sub(module.torque_body, fired))
             survey.capabilities |= Capability.RCS_IN_FLIGHT
+    sensed.torque_free = vec.add(sensed.torque_free, survey.rcs_in_flight)
     if standing.setup.delay_mode != DelayMode.OFF:
         survey.rcs_surplus = rcs.mean_surplus(survey.rcs_surplus, surplus, family.steps)
         sensed.torque_free = vec.add(sensed.torque_free, vec.sub(survey.rcs_surplus, surplus))
@@ -87,7 +110,7 @@ def _gather_rcs(loop: Loop) -> None:
 
 
 @compiled
-def _add_module(loop: Loop, module: Rcs) -> tuple[Vec3, Vec3]:
+def _add_module(loop: Loop, module: Rcs, thrust: float) -> tuple[Vec3, Vec3]:
     """Add its columns. Gives C of the last command, and C of the one that it is firing."""
     blocks, survey = loop.blocks, loop.standing.survey
     told = fired = ZERO
@@ -98,7 +121,7 @@ def _add_module(loop: Loop, module: Rcs) -> tuple[Vec3, Vec3]:
         for index in range(module.first_nozzle, module.first_nozzle + module.nozzle_count):
             nozzle = blocks.rcs_nozzles[index]
             lever = vec.sub(nozzle.position_body, blocks.state.com_body)
-            plus, minus = rcs.nozzle_columns(lever, nozzle.exhaust_body, module.nozzle_thrust, axis)
+            plus, minus = rcs.nozzle_columns(lever, nozzle.exhaust_body, thrust, axis)
             positive, negative = vec.add(positive, plus), vec.add(negative, minus)
         column = loop.law.columns[loop.standing.facts.first_control + axis]
         column.effect_positive = vec.add(column.effect_positive, positive)

@@ -10,13 +10,14 @@ from flybridge.core.recorder import claim
 from flybridge.core.records import overlay
 from flybridge.core.wire.control_attitude import FRAME, FrameColumn, FrameHeader, FrameState
 from flybridge.core.wire.control_bits import Capability, Write
-from flybridge.model.allocation import GIMBAL
+from flybridge.model.allocation import GIMBAL, SURFACE
 from flybridge.model.law import Law
 from flybridge.services.control.loop import Loop
 
 _HEADER, _STATE, _ROW, _CLOCK = (len(section.fields) for section in FRAME.sections)
 _PROTOCOL, _SCHEMA = FRAME.protocol, FRAME.schema
 COST_FIELD = FRAME.fields.index("cost_us")
+CAPABILITY_FIELD = FRAME.fields.index("capability_mask")
 
 _OWN_STAGE = 1  # the loop is part of the step, so the pump never has to run it
 _NOT_ARMED, _WRITING, _FALLEN_BACK = 0, 1, 2
@@ -151,6 +152,9 @@ def _write_column(loop: Loop, index: int, out: FrameColumn) -> None:
     if column.kind == GIMBAL:
         gimbal, unit = loop.blocks.gimbals[column.source], math.pi / 180.0
         out.flight_id, out.ordinal = gimbal.flight_id, gimbal.ordinal
+    elif column.kind == SURFACE:
+        surface, unit = loop.blocks.surfaces[column.source], math.pi / 180.0
+        out.flight_id, out.ordinal = surface.flight_id, surface.ordinal
     out.kind, out.axis, out.priority = column.kind, column.axis, column.priority
     out.u0, out.u_min, out.u_max = column.value / unit, column.low / unit, column.high / unit
     out.b_pos = vec.scale(column.effect_positive, unit)

@@ -35,7 +35,7 @@ def gather_gimbals(loop: Loop) -> None:
     horizon = 1.0
     for index in range(len(blocks.gimbals)):
         gimbal = blocks.gimbals[index]
-        angles = (0.0, 0.0)
+        angles, loop.thrusts[index] = (0.0, 0.0), 0.0
         if gimbal.pivot_count > 0:
             pivot = blocks.pivots[gimbal.first_pivot]
             angles = (pivot.angle_x, pivot.angle_y)
@@ -84,6 +84,8 @@ def _thrust_after(engine: Engine, steps: float, dt: float) -> float:
 @compiled
 def _add_engine(loop: Loop, engine: Engine, thrust: float) -> None:
     blocks, law = loop.blocks, loop.law
+    if engine.gimbal >= 0:
+        loop.thrusts[engine.gimbal] += thrust
     for index in range(engine.first_nozzle, engine.first_nozzle + engine.nozzle_count):
         nozzle = blocks.nozzles[index]
         if thrust > engine.thrust:

@@ -7,7 +7,7 @@ import math
 from flybridge.core.geometry import Vec3
 from flybridge.core.jit import compiled
 from flybridge.core.recorder import Ring
-from flybridge.core.records import Bundle, Record, Rows
+from flybridge.core.records import Bundle, Floats, Record, Rows
 from flybridge.host.blocks import Blocks
 from flybridge.model.allocation import CONTROL, CONTROL_PRIORITY, GIMBAL, GIMBAL_PRIORITY
 from flybridge.model.channels import Channels, Facts, Terms
@@ -16,6 +16,10 @@ from flybridge.model.law import Law, new_law
 from flybridge.model.reference_ring import Sample
 from flybridge.model.signals import DEFAULT_RATE_LIMIT
 from flybridge.services.control.board import Holds
+
+Ticks = tuple[int, int, int]  # attitude, pump, master
+
+_PATTERNS = 2
 
 
 class Reference(Record):
@@ -37,6 +41,8 @@ class Setup(Record):
     """Settings that the model does not need to know."""
 
     delay_mode: int  # a DelayMode
+    registry: bool  # sanctions fall on single columns
+    pivot_mode: int  # a PivotMode
     own_link: int = -1  # places in the fly-by-wire chain
     autopilot_link: int = -1
     links: int
@@ -54,6 +60,8 @@ class Survey(Record):
     wheel_torque: Vec3  # [N m]
     rcs_torque: Vec3  # [N m]
     rcs_surplus: Vec3  # [N m] the mean of what it delivers beyond its columns
+    rcs_in_flight: Vec3  # [N m] its part of M_free, by its columns
+    unmodeled_axes: int  # answered by an RCS that the registry has no model of
     last_tick: int = -2  # master tick of the last step without warp
     last_ut: float  # [s]
 
@@ -104,6 +112,7 @@ class Loop(Bundle):
     holds: Holds
     law: Law
     traces: Rows[GimbalTrace]  # row for row with the gimbals' columns
+    thrusts: Floats  # [N] at which each gimbal's columns were taken
     ring: Ring
 
 
@@ -114,11 +123,10 @@ def forget_chain(tally: Tally) -> None:
 
 
 def law_for(blocks: Blocks) -> Law:
-    """Two columns for each gimbal, then pitch, roll and yaw."""
+    """Two columns for each gimbal, then pitch, roll and yaw, and room for what layers add."""
     first_control = 2 * len(blocks.gimbals)
-    law = new_law(first_control + 3)
-    law.sensed.column_count = first_control + 3
-    for index, column in enumerate(law.columns):
+    law = new_law(first_control + 3 + _PATTERNS + len(blocks.surfaces))
+    for index, column in enumerate(law.columns[: first_control + 3]):
         if index < first_control:
             column.kind, column.priority = GIMBAL, GIMBAL_PRIORITY
             column.source, column.axis = divmod(index, 2)

@@ -11,17 +11,26 @@ from flybridge.services.control.armings import Armings
 from flybridge.services.control.attitude_members import AttitudeMembers
 from flybridge.services.control.board import Board
 from flybridge.services.control.checks import check_seconds
+from flybridge.services.control.effector_members import EffectorMembers
+from flybridge.services.control.force_members import ForceMembers
 from flybridge.services.control.order_probe import BEFORE_CHAIN, OrderProbe, Stage
 from flybridge.services.control.pump import Pump
 from flybridge.services.control.reference_members import ReferenceMembers
-from flybridge.services.control.unsupported_members import UnsupportedMembers
+from flybridge.services.control.surface_members import SurfaceMembers
 
 _MOST_STEPS = 500
 _GUARD_SECONDS = (0.1, 60.0)
 
 
 @service("Control", scenes=[Scene.FLIGHT])
-class Control(ActuatorMembers, AttitudeMembers, ReferenceMembers, UnsupportedMembers):
+class Control(
+    ActuatorMembers,
+    AttitudeMembers,
+    ReferenceMembers,
+    ForceMembers,
+    EffectorMembers,
+    SurfaceMembers,
+):
     """Writes the actuators: leases, atomic command frames, and an attitude loop in every step."""
 
     def __init__(self, context: Context) -> None:
@@ -31,6 +40,9 @@ class Control(ActuatorMembers, AttitudeMembers, ReferenceMembers, UnsupportedMem
         ActuatorMembers.__init__(self, context.clock, pump)
         AttitudeMembers.__init__(self, context, armings, OrderProbe(context))
         ReferenceMembers.__init__(self, armings)
+        ForceMembers.__init__(self, armings)
+        EffectorMembers.__init__(self, context, armings)
+        SurfaceMembers.__init__(self, context, armings)
         context.on(Phase.CONTROL, self._fly_by_wire, Link.ATTITUDE)
         context.on(Phase.UPKEEP, self._upkeep)
         context.on(Phase.OBSERVE, self._probe.finish_step)

@@ -1,4 +1,4 @@
-"""One step of one vessel's attitude loop, in a single call of compiled code."""
+"""One step of one vessel's attitude loop, in compiled code."""
 
 from __future__ import annotations
 
@@ -17,9 +17,12 @@ from flybridge.model.signals import DAMP_ROLL
 from flybridge.services.control.control_columns import close_controls, gather_controls
 from flybridge.services.control.frame import record
 from flybridge.services.control.gimbal_columns import gather_gimbals, movable, report_gimbals
-from flybridge.services.control.loop import Loop, forget_chain
+from flybridge.services.control.loop import Loop, Ticks, forget_chain
 from flybridge.services.control.overrides import aim_gimbal
 from flybridge.services.control.surfaces import gather_surfaces, hold_neutral
+
+GATHER, CLOSE, FLY = 1, 2, 4
+WHOLE = GATHER | CLOSE | FLY
 
 _TOUCHING = Situation.LANDED | Situation.SPLASHED
 _BREAKS = Motif.WARP | Motif.TOPOLOGY_CHANGED
@@ -28,6 +31,7 @@ _FREEZES = Motif.RCS_MODEL_APPROX | Motif.FLY_BY_WIRE_ORDER
 _OPTION_CAPABILITIES = (
     (Option.FAMILY_BLOCKING.value, Capability.FAMILY_BLOCKING.value),
     (Option.SERVE_NOT_CONVERGED.value, Capability.SERVE_NOT_CONVERGED.value),
+    (Option.EVIDENCE_AGING.value, Capability.EVIDENCE_AGING.value),
     (Option.MAIN_THROTTLE.value, Capability.MAIN_THROTTLE.value),
 )
 
@@ -38,28 +42,33 @@ def step(
     world_from_frame: Quat,
     motifs: int,
     gimbals_available: bool,
-    ticks: tuple[int, int, int],
+    ticks: Ticks,
     fixed_time: float,
+    stages: int,
 ) -> tuple[int, bool]:
-    """Measure, solve, decide, write and record.
+    """Measure, solve, decide, write and record: all at once, or stage by stage for the layers.
 
-    `motifs` are those that only the caller can know, and `ticks` the attitude, pump and master
-    ticks. Gives the frame's slot in the ring, and whether the loop holds the gimbals.
+    `motifs` are those that only the caller can know. The last stage gives the frame's slot in the
+    ring, and whether the loop holds the gimbals.
     """
     standing, law = loop.standing, loop.law
-    standing.facts.gimbals_available = gimbals_available
-    _sense(loop, motifs, ticks[2])
-    _aim(loop, world_from_frame)
-    gather_gimbals(loop)
-    gather_controls(loop)
-    gather_surfaces(loop)
-    _freeze(loop)
-    close_controls(loop)
-    if standing.setup.delay_mode != DelayMode.OFF:
-        report_gimbals(loop)
-        measure = standing.setup.delay_mode == DelayMode.MEASURED
-        delay.follow(standing.delays, law.sensed.continuous, measure)
-        delay.look_ahead(standing.delays, law.sensed)
+    if stages & GATHER:
+        standing.facts.gimbals_available = gimbals_available
+        _sense(loop, motifs, ticks[2])
+        _aim(loop, world_from_frame)
+        gather_gimbals(loop)
+        gather_controls(loop)
+        gather_surfaces(loop)
+    if stages & CLOSE:
+        _freeze(loop)
+        close_controls(loop)
+        if standing.setup.delay_mode != DelayMode.OFF:
+            report_gimbals(loop)
+            measure = standing.setup.delay_mode == DelayMode.MEASURED
+            delay.follow(standing.delays, law.sensed.continuous, measure)
+            delay.look_ahead(standing.delays, law.sensed)
+    if not stages & FLY:
+        return 0, False
 
     held_before = standing.channels.gimbals_held
     steer(law)
@@ -85,7 +94,8 @@ def _sense(loop: Loop, motifs: int, master_tick: int) -> None:
     sensed.dt, sensed.rate, sensed.inertia = state.dt, state.rate_body, state.published_inertia_body
     jets = vec.add(state.engine_torque_body, state.rcs_torque_body)
     sensed.torque = vec.add(jets, state.wheel_torque_body)
-    sensed.torque_free = sensed.dead_time = sensed.impulse_ahead = ZERO
+    sensed.torque_free = sensed.dead_time = sensed.impulse_ahead = sensed.extra_authority = ZERO
+    sensed.column_count = len(loop.traces) + 3
 
     facts.ut, facts.motifs, facts.first_control = state.ut, motifs, len(loop.traces)
     facts.touching = state.situation & _TOUCHING != 0
@@ -129,9 +139,12 @@ def _aim(loop: Loop, world_from_frame: Quat) -> None:
 @compiled
 def _freeze(loop: Loop) -> None:
     """Take out of the law the axes that move something it cannot predict."""
-    facts = loop.standing.facts
-    facts.frozen_axes = facts.deployed_surface_axes
-    if loop.standing.terms.options & Option.FAMILY_BLOCKING and facts.motifs & _FREEZES:
+    facts, survey, freezes = loop.standing.facts, loop.standing.survey, _FREEZES
+    facts.frozen_axes = facts.deployed_surface_axes | survey.unmodeled_axes
+    if loop.standing.setup.registry:
+        survey.capabilities |= Capability.EFFECTOR_REGISTRY
+        freezes = Motif.FLY_BY_WIRE_ORDER.value
+    if loop.standing.terms.options & Option.FAMILY_BLOCKING and facts.motifs & freezes:
         facts.frozen_axes = PITCH | ROLL | YAW
 
 

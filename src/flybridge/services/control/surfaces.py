@@ -9,7 +9,7 @@ from flybridge.core.jit import compiled
 from flybridge.core.wire.control_bits import Capability, Motif, Option, Write
 from flybridge.host.blocks import Blocks
 from flybridge.host.effectors import Surface
-from flybridge.services.control.control_columns import add_diagonal
+from flybridge.services.control.control_columns import add_diagonal, axis_mask
 from flybridge.services.control.loop import Loop
 
 
@@ -18,8 +18,7 @@ def answered_axes(surface: Surface) -> int:
     """The mask of the control state's axes that move it."""
     if surface.range == 0.0 or surface.limiter == 0.0:
         return 0
-    pitch, roll, yaw = surface.enabled_axes
-    return (pitch != 0.0) + 2 * (roll != 0.0) + 4 * (yaw != 0.0)
+    return axis_mask(surface.enabled_axes)
 
 
 @compiled

@@ -1,0 +1,368 @@
+"""One step of the per-engine allocation: pose the problem, solve it, and write or hand back.
+
+The cascade's actuators are the engines, two for each gimbal, and then the five RCS channels.
+
+Thrust times angle is not linear, and a linear solver at the edge of its reach would throw the
+actuators from stop to stop for gains that are not there. So the throttles' columns take the
+gimbals' mean tilt, a gimbal's has no axial force, and a side force stops 3 % short of the edge.
+"""
+
+from __future__ import annotations
+
+import math
+
+from flybridge.core import vec
+from flybridge.core.geometry import ZERO
+from flybridge.core.jit import compiled, kernel
+from flybridge.core.recorder import Ring
+from flybridge.core.records import Bundle, Floats, Record, Rows
+from flybridge.core.wire.control_allocation import AllocationReason, AllocationState, Fallback
+from flybridge.core.wire.control_bits import Capability, Motif, Option
+from flybridge.model.allocation import CONTROL_PRIORITY, SURFACE
+from flybridge.model.cascade import (
+    FX,
+    FY,
+    FZ,
+    MX,
+    Actuator,
+    Cascade,
+    set_horizon,
+    share_out,
+)
+from flybridge.model.handover import RELEASED, Handover, hand_over
+from flybridge.model.lateral import Shares
+from flybridge.model.levers import lateral_gap
+from flybridge.model.rcs import dead_zoned
+from flybridge.services.control.lever_layer import Rigging
+
+JETS = 5
+# The rest of the throttles' travel stays with the attitude.
+_MOST_HEADROOM = 0.9
+_LIMITED_UNIT = AllocationReason.LIMITED_AXIAL.value  # the levels' bits follow in order
+_ESSENTIAL_LEVELS, _LATERAL_LEVEL = 3, 4
+_MOST_SIDE_FORCE = 0.97
+
+
+class Attempt(Record):
+    state: int  # an AllocationState
+    reasons: int
+    snapped: int  # RCS channels moved out of the dead zone
+    inside: int  # those that were found within it
+    want_x: float  # [m/s²]
+    want_z: float
+    remainder_x: float  # of the RCS's translation, while it is handed back
+    remainder_y: float
+
+
+class ThrustHold(Record):
+    on: bool
+    gone: float  # [N at full throttle] of counted engines that have left the vessel
+    lost: float  # [N] now
+    made_up: float
+
+
+class Share(Record):
+    """One engine's."""
+
+    counted: bool  # it has burnt since the hold began
+    remainder: float  # of its offset, while it is handed back
+
+
+class Allocating(Bundle):
+    rigging: Rigging
+    shares: Shares
+    cascade: Cascade
+    attempt: Attempt
+    handover: Handover
+    hold: ThrustHold
+    engines: Rows[Share]
+    probe: Cascade  # for the authorities
+    reaches: Floats  # (6, 4) [m/s²] free, then the model's five throttles; +x, −x, +z, −z
+    block: Floats  # the solution's and the write's fields
+    ring: Ring
+
+
+@kernel
+def plan_hand_back(work: Allocating) -> None:
+    """Ahead of the law: shrink what remains, and tell the law the torque that this takes away."""
+    levers, attempt, sensed = work.rigging.levers, work.attempt, work.rigging.loop.law.sensed
+    if work.handover.decay_steps == 0:
+        return
+    largest = max(abs(attempt.remainder_x), abs(attempt.remainder_y))
+    for share in work.engines:
+        largest = max(largest, abs(share.remainder))
+    kept = work.handover.kept if largest * work.handover.kept >= RELEASED else 0.0
+    torque = ZERO
+    for index in range(len(work.engines)):
+        engine, share = levers.engines[index], work.engines[index]
+        torque = vec.add_scaled(
+            torque, engine.torque, engine.slope * share.remainder * (kept - 1.0)
+        )
+        share.remainder *= kept
+    for jet in levers.jets:
+        coming = dead_zoned(jet.served, jet.dead_zone) - dead_zoned(jet.fired, jet.dead_zone)
+        torque = vec.add_scaled(torque, jet.torque, coming)
+    attempt.remainder_x *= kept
+    attempt.remainder_y *= kept
+    work.handover.decay_steps = work.handover.decay_steps + 1 if kept else 0
+    sensed.torque_free = vec.add(sensed.torque_free, torque)
+    levers.hull.planned_torque = vec.add(levers.hull.planned_torque, torque)
+
+
+@compiled
+def list_actuators(work: Allocating, actuators: Rows[Actuator]) -> None:
+    loop, levers = work.rigging.loop, work.rigging.levers
+    main, at, swivel, slope = loop.blocks.controls.throttle, 0, ZERO, 0.0
+    for engine in levers.engines:
+        swivel, slope = vec.add_scaled(swivel, engine.swivel, engine.slope), slope + engine.slope
+    for engine in levers.engines:
+        out = actuators[at]
+        turn = vec.sub(vec.scale(swivel, 1.0 / slope), engine.swivel) if slope else ZERO
+        out.force = vec.scale(vec.add(engine.direction, turn), engine.slope)
+        torque = vec.add(engine.torque, vec.cross(engine.position, turn))
+        out.torque = vec.scale(torque, engine.slope)
+        # Cutting the main throttle cuts every engine.
+        out.value, out.low, out.high = engine.realized, 0.0, 1.0 if engine.usable and main else 0.0
+        out.neutral, out.rise, out.fall = main, engine.rise, engine.fall
+        out.priority = work.shares.priority
+        at += 1
+    for index in range(len(levers.gimbals)):
+        gimbal, out = levers.gimbals[index], actuators[at + index]
+        thrust = levers.clusters[index // 2].thrust
+        out.force = vec.times(gimbal.force, (thrust, 0.0, thrust))
+        out.torque = vec.scale(gimbal.torque, thrust)
+        out.value, out.low, out.high = gimbal.angle, gimbal.low, gimbal.high
+        out.rise = out.fall = gimbal.share
+    for channel in range(JETS):
+        _list_jet(work, channel, actuators[len(actuators) - JETS + channel])
+
+
+@compiled
+def _list_jet(work: Allocating, channel: int, out: Actuator) -> None:
+    loop, jet = work.rigging.loop, work.rigging.levers.jets[channel]
+    out.force, out.torque, out.priority = jet.force, jet.torque, CONTROL_PRIORITY
+    out.value, out.low, out.high = jet.served, -1.0, 1.0
+    if channel < 2:
+        right, _, up = loop.blocks.controls.translation
+        own = up if channel else -right
+        unsure = (
+            loop.standing.facts.motifs & Motif.RCS_MODEL_APPROX or loop.blocks.switches.precision
+        )
+        if unsure or (own != 0.0 and not work.rigging.demand.live):
+            out.low = out.high = own
+    else:
+        axis, channels = channel - 2, loop.standing.channels
+        column = loop.law.columns[loop.standing.facts.first_control + axis]
+        out.torque, out.low, out.high = column.effect, column.low, column.high
+        if _may_write(work) and channels.pitch_yaw and not channels.written_axes >> axis & 1:
+            out.low = out.high = out.value
+    if _rcs_only(work, channel):
+        out.value = dead_zoned(out.value, jet.dead_zone)
+        if out.low == out.high:
+            out.low = out.high = dead_zoned(out.low, jet.dead_zone)
+
+
+@compiled
+def _may_write(work: Allocating) -> bool:
+    return work.rigging.loop.standing.terms.options & Option.ENGINE_ALLOCATION_WRITE != 0
+
+
+@compiled
+def _rcs_only(work: Allocating, channel: int) -> bool:
+    if channel < 2:
+        return True
+    loop, axis = work.rigging.loop, channel - 2
+    whole = loop.law.columns[loop.standing.facts.first_control + axis].effect[axis]
+    return abs(whole + loop.standing.survey.rcs_authority[axis]) < 1e-9 * abs(whole)
+
+
+@compiled
+def _lost_thrust(work: Allocating) -> float:
+    """[N] to make up for the counted engines that no longer burn."""
+    blocks, hold, headroom = work.rigging.loop.blocks, work.hold, 0.0
+    main = blocks.controls.throttle
+    hold.lost = hold.gone * main
+    for index in range(len(work.engines)):
+        engine, lever = blocks.engines[index], work.rigging.levers.engines[index]
+        work.engines[index].counted |= lever.usable
+        headroom += lever.slope * lever.direction[1] * (1.0 - main)
+        if work.engines[index].counted and (engine.flameout or not engine.ignited):
+            throttle = engine.throttle_min + (1.0 - engine.throttle_min) * engine.limiter * main
+            hold.lost += engine.full_thrust * throttle * lever.direction[1]
+    hold.made_up = vec.clamp(hold.lost, 0.0, _MOST_HEADROOM * max(headroom, 0.0)) if main else 0.0
+    return hold.made_up
+
+
+@compiled
+def _set_targets(work: Allocating) -> None:
+    loop, levers, attempt = work.rigging.loop, work.rigging.levers, work.attempt
+    rows, hull, total = work.cascade.demands, levers.hull, 0.0
+    for index in range(len(levers.engines)):
+        total += work.cascade.actuators[index].force[1]
+    extra = _lost_thrust(work) / total if work.hold.on and total > 0.0 else 0.0
+    gap = rising = falling = 0.0
+    for index in range(len(levers.engines)):
+        throttle = work.cascade.actuators[index]
+        throttle.neutral += extra
+        own = throttle.force[1] * (throttle.neutral - throttle.value)
+        gap, rising, falling = gap + own, rising + own * throttle.up, falling + own * throttle.down
+    # One direction's φ for all. With each engine's own, opposite offsets would not cancel.
+    rows[FY].target = rising if gap > 0.0 else falling
+
+    torque = vec.add(loop.law.worked.asked_torque, hull.planned_torque)
+    for index in range(loop.law.sensed.column_count):
+        column = loop.law.columns[index]
+        if column.kind == SURFACE:
+            torque = vec.add_scaled(torque, column.effect, -column.change)
+    for jet in levers.jets:
+        coming = dead_zoned(jet.served, jet.dead_zone) - dead_zoned(jet.fired, jet.dead_zone)
+        torque = vec.add_scaled(torque, jet.torque, -coming)
+    for axis in range(3):
+        rows[MX + axis].target = torque[axis]
+
+    attempt.want_x = attempt.want_z = math.nan
+    if not work.rigging.demand.live:
+        attempt.reasons |= AllocationReason.NO_LATERAL_DEMAND
+    else:
+        attempt.want_x, _, attempt.want_z = lateral_gap(hull, work.rigging.demand.acceleration)
+        attempt.reasons |= AllocationReason.TILT_TOO_LARGE.value * math.isnan(attempt.want_x)
+    rows[FX].target = hull.mass * attempt.want_x - hull.lateral_force[0]
+    rows[FZ].target = hull.mass * attempt.want_z - hull.lateral_force[2]
+
+
+@compiled
+def _back_off(work: Allocating) -> bool:
+    """If the side force is out of reach, ask for a little less than was reached."""
+    if not work.cascade.outcome.limited & _LATERAL_LEVEL:
+        return False
+    work.attempt.reasons |= AllocationReason.LIMITED_LATERAL
+    for axis in range(FX, FZ + 1, FZ):
+        row, now = work.cascade.demands[axis], work.rigging.levers.hull.lateral_force[axis]
+        row.target = _MOST_SIDE_FORCE * (now + row.achieved) - now
+    return True
+
+
+@compiled
+def _snap(work: Allocating) -> bool:
+    """Hold each RCS channel that is inside the dead zone at 0 or at its edge. False for none."""
+    actuators, attempt, moved = work.cascade.actuators, work.attempt, False
+    for channel in range(JETS):
+        jet, zone = (
+            actuators[len(actuators) - JETS + channel],
+            work.rigging.levers.jets[channel].dead_zone,
+        )
+        if jet.low < jet.high and 1e-9 < abs(jet.command) < zone and _rcs_only(work, channel):
+            attempt.inside += 1
+            attempt.reasons |= AllocationReason.RCS_DEAD_ZONE
+            if _may_write(work):
+                edge = math.copysign(zone, jet.command)
+                jet.low = jet.high = 0.0 if abs(jet.command) < 0.5 * zone else edge
+                attempt.snapped += 1
+                attempt.reasons |= AllocationReason.DEAD_ZONE_SNAPPED
+                moved = True
+    return moved
+
+
+@compiled
+def solve_allocation(work: Allocating) -> None:
+    loop, attempt, cascade = work.rigging.loop, work.attempt, work.cascade
+    loop.standing.survey.capabilities |= Capability.ENGINE_ALLOCATION
+    attempt.state = AllocationState.SOLVED.value
+    attempt.reasons = attempt.snapped = attempt.inside = 0
+    list_actuators(work, cascade.actuators)
+    set_horizon(cascade)
+    _set_targets(work)
+    if loop.standing.facts.motifs & Motif.RCS_MODEL_APPROX:
+        attempt.reasons |= AllocationReason.RCS_MODEL_APPROX
+    if not loop.law.worked.ran:
+        attempt.state = AllocationState.NO_TARGET.value
+        attempt.reasons |= AllocationReason.NO_LAW_TARGET
+        for row in cascade.demands:
+            row.target = math.nan
+    for turn in range(JETS + 2):
+        share_out(cascade)
+        if not ((turn == 0 and _back_off(work)) or _snap(work)):
+            break
+    attempt.reasons |= cascade.outcome.limited * _LIMITED_UNIT
+    if cascade.outcome.variables == 0:
+        attempt.state = AllocationState.NO_ACTUATOR.value
+        attempt.reasons |= AllocationReason.NO_ACTUATOR
+    elif not cascade.outcome.converged:
+        attempt.reasons |= AllocationReason.NOT_CONVERGED
+
+
+@compiled
+def _faults(work: Allocating, may_throttle: bool) -> int:
+    outcome, total = work.cascade.outcome, 0.0
+    for actuator in work.cascade.actuators:
+        total += actuator.command + actuator.priority
+    writing = work.rigging.loop.standing.channels.pitch_yaw and _may_write(work)
+    rules = (
+        (work.attempt.state != AllocationState.SOLVED or not writing, Fallback.NOT_SOLVED.value),
+        (not outcome.converged, Fallback.NOT_CONVERGED.value),
+        (outcome.limited & _ESSENTIAL_LEVELS != 0, Fallback.SATURATED.value),
+        (not may_throttle, Fallback.LEASE.value),
+        (not math.isfinite(total), Fallback.EXCEPTION.value),
+    )
+    faults = 0
+    for applies, fault in rules:
+        faults |= fault * applies
+    return faults
+
+
+@compiled
+def write_allocation(work: Allocating, may_throttle: bool) -> None:
+    levers, handover, attempt = work.rigging.levers, work.handover, work.attempt
+    if hand_over(handover, _faults(work, may_throttle), work.cascade.outcome.horizon):
+        _keep_remainders(work)
+    work.rigging.demand.allocated = handover.writing
+    if handover.writing or not work.rigging.loop.standing.channels.pitch_yaw:
+        handover.decay_steps = 0
+    if handover.writing:
+        _write(work)
+    elif handover.decay_steps:
+        for index in range(len(work.engines)):
+            engine = levers.engines[index]
+            if engine.usable:
+                own = 0.0 if math.isnan(engine.offset) else engine.offset
+                engine.offset = own + work.engines[index].remainder
+        for channel in range(2):
+            remainder = attempt.remainder_y if channel else attempt.remainder_x
+            if math.isnan(levers.jets[channel].command) and remainder != 0.0:
+                levers.jets[channel].command = remainder
+
+
+@compiled
+def _keep_remainders(work: Allocating) -> None:
+    levers, demand = work.rigging.levers, work.rigging.demand
+    for index in range(len(work.engines)):
+        engine = levers.engines[index]
+        taken_over = demand.pattern_pitch * engine.pitch + demand.pattern_yaw * engine.yaw
+        offset = engine.realized - levers.hull.throttle - taken_over
+        work.engines[index].remainder = offset if engine.usable else 0.0
+    work.attempt.remainder_x = levers.jets[0].served
+    work.attempt.remainder_y = levers.jets[1].served
+    work.handover.decay_steps = 1
+
+
+@compiled
+def _write(work: Allocating) -> None:
+    loop, levers, actuators = work.rigging.loop, work.rigging.levers, work.cascade.actuators
+    controls, standing, first = loop.blocks.controls, loop.standing, len(levers.engines)
+    standing.survey.capabilities |= Capability.ENGINE_ALLOCATION_WRITE
+    for index in range(first):
+        engine = levers.engines[index]
+        engine.offset = actuators[index].command - controls.throttle if engine.usable else math.nan
+    for index in range(len(levers.clusters)):
+        hold = loop.holds.gimbals[index]
+        hold.target_x = actuators[first + 2 * index].command
+        hold.target_y = actuators[first + 2 * index + 1].command
+    for channel in range(JETS):
+        jet, axis = actuators[len(actuators) - JETS + channel], channel - 2
+        # Rounding must not leave a command that was snapped to the dead zone's edge inside it.
+        value = jet.low if jet.low == jet.high else jet.command
+        if channel < 2:
+            levers.jets[channel].command = value
+        elif standing.channels.written_axes >> axis & 1:
+            controls.axes = vec.with_axis(controls.axes, axis, value)
+            standing.tally.written_axes = vec.with_axis(standing.tally.written_axes, axis, value)
