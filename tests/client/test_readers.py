@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from flybridge.client import Decoder, DynamicsFrame, Events, History, Telemetry, table
+from tests.rig import Rig
 from tests.telemetry.bench import Bench, blocks
 
 
@@ -108,3 +109,18 @@ def test_events_in_order_with_their_loss(bench):
 def test_a_missing_service_is_named():
     with pytest.raises(RuntimeError, match="no Telemetry service"):
         Telemetry(object())
+
+
+def test_a_tracked_vessel_is_read_on_after_a_load_until_the_reader_is_closed():
+    with Rig("Hopper") as rig:
+        space_center = rig.conn.space_center
+        space_center.quicksave()
+        with Telemetry(rig.conn, space_center.active_vessel) as telemetry:
+            rig.step(5)
+            space_center.quickload()
+            telemetry.dynamics()
+            rig.step()
+            assert telemetry.dynamics().ut == space_center.ut
+        rig.step(300)
+        with pytest.raises(RuntimeError, match="NOT_FOUND"):
+            telemetry.dynamics()

@@ -15,8 +15,8 @@ from flybridge.client.frames import (
     LegsGeometry,
 )
 from flybridge.client.history import History
-from flybridge.client.link import Connection, kept_alive, reader, service, vessel_id
-from flybridge.core.errors import InvalidOperationError
+from flybridge.client.link import Connection, has_code, kept_alive, reader, service, vessel_id
+from flybridge.core.errors import Code, InvalidOperationError
 from flybridge.core.records import Floats
 
 F = TypeVar("F", bound=Frame)
@@ -37,6 +37,7 @@ class Telemetry:
         self._service = telemetry = service(conn, "telemetry")
         self._id = "" if vessel is None else vessel_id(conn, vessel)
         self._leases = ExitStack()
+        self._closed = False
         if self._id:
             self._keep(telemetry.track_vessel_v3, self._id)
             self._dynamics = reader(conn, telemetry.tracked_dynamics_snapshot_v3, self._id)
@@ -52,11 +53,12 @@ class Telemetry:
         self.close()
 
     def close(self) -> None:
+        self._closed = True
         self._leases.close()
 
     def dynamics(self) -> DynamicsFrame | None:
         """The newest frame; None while there is none, as when the vessel is not loaded."""
-        values = self._dynamics()
+        values = self._tracking(self._dynamics)
         return DynamicsFrame(values) if len(values) else None
 
     def contact(self) -> Contact:
@@ -86,7 +88,17 @@ class Telemetry:
         return History(lambda since, most: self._read(procedure, *vessel, since, most), frame)
 
     def _read(self, procedure: Callable[..., Any], *args: object) -> Floats:
-        return reader(self._conn, procedure, *args)()
+        return self._tracking(reader(self._conn, procedure, *args))
+
+    def _tracking(self, read: Callable[[], Floats]) -> Floats:
+        """A load ends the tracking, and so does the lease on a connection without streams."""
+        try:
+            return read()
+        except RuntimeError as error:
+            if self._closed or not (self._id and has_code(error, Code.NOT_FOUND)):
+                raise
+        self._service.track_vessel_v3(self._id, _LEASE)
+        return read()
 
     def _keep(self, start: Callable[..., Any], argument: object) -> None:
         start(argument, _LEASE)
