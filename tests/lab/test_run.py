@@ -26,6 +26,29 @@ def test_arguments_streams_siblings_and_status_are_the_scripts_own(tmp_path):
     assert (tmp_path / "flights" / "main-001" / "flight.mcap").exists()
 
 
+def test_siblings_may_bear_any_name_and_the_end_is_tidy_whatever_the_script_did(fly, tmp_path):
+    for name in ("secrets", "difflib", "mcap"):
+        (tmp_path / f"{name}.py").write_text(f"MINE = {name!r}")
+    (tmp_path / "queue").mkdir()
+    (tmp_path / "queue" / "__init__.py").touch()
+    (tmp_path / "queue" / "jobs.py").write_text("from secrets import MINE")
+    flight = fly("""
+        import os, sys, mcap, difflib, queue.jobs
+        assert (mcap.MINE, difflib.MINE, queue.jobs.MINE) == ("mcap", "difflib", "secrets")
+        vessel.control.trottle = 1
+
+        class Recorder:
+            def __del__(self):
+                os.write(1, b"saved")
+
+        recorder = Recorder()
+        sys.stdout = sys.stderr = open(os.devnull, "w")
+        sys.stderr.close()
+    """)
+    assert flight.stdout == "saved"
+    assert "Did you mean throttle?" in flight.stderr and "never left" in flight.stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
@@ -63,7 +86,7 @@ def test_it_warns_where_the_game_would_differ(fly):
         time.sleep(300)
     """)
     said = " ".join(flight.verdict.warnings)
-    assert "terrain" in said and "burn up" in said
+    assert "terrain" in said and "script read" not in said and "burn up" in said
 
 
 def test_the_time_limit_ends_a_script_as_ctrl_c_would(fly):
@@ -79,6 +102,39 @@ def test_the_watchdog_names_the_line_that_hangs(fly):
     flight = fly("x = 1\nwhile x: x += 1", watchdog=1, status=1)
     assert "hangs at script.py, line 6" in flight.stderr
     assert flight.log().complete
+
+
+def test_the_watchdog_tells_a_long_wait_from_a_deadlock(fly):
+    script = """
+        import threading
+        from _thread import allocate_lock
+        ut, real = conn.add_stream(getattr, sc, "ut"), allocate_lock()
+        real.acquire()
+        pace = lambda: real.acquire(timeout=0.01)  # so that each step takes real time
+        from flybridge.runtime.runtime import Runtime
+        step = Runtime.step
+        Runtime.step = lambda runtime: (pace(), step(runtime))[1]
+        time.sleep(3)
+        E = conn.krpc.Expression
+        due = E.greater_than(E.call(conn.get_call(getattr, sc, "ut")), E.constant_double(ut() + 3))
+        event = conn.krpc.add_event(due)
+        with event.condition:
+            event.wait()
+        Runtime.step = step
+        threading.Event().wait()
+    """
+    flight = fly(script, watchdog=1, status=1)
+    assert "hangs at script.py, line 20: every thread waits" in flight.stderr
+    assert flight.log().complete and "switched off" not in flight.stderr
+
+
+def test_a_blocked_child_does_not_outlive_the_run(fly):
+    script = """
+        import subprocess, sys
+        blocked = "import socket; pair = socket.socketpair(); pair[0].recv(1)"
+        subprocess.Popen([sys.executable, "-c", blocked])
+    """
+    assert "hangs" in fly(script, watchdog=1, status=1).stderr
 
 
 def test_buttons_are_pressed_figures_are_saved_and_a_typo_is_pointed_out(fly):
@@ -110,9 +166,19 @@ def test_the_client_answers_to_its_old_names(fly):
         assert vessel.orbit.body.orbit.orbital_speed_at(time=0) > 9000
         flight = vessel.flight(vessel.reference_frame)
         assert flight.simulate_aerodynamic_force_at(vessel.orbit.body, (0, 0, 0), (0, 50, 0))[1] < 0
+        conn.add_stream(getattr, sc, "ut").start()
         sc.launch_vessel("VAB", "Orbiter", "LaunchPad", True)
         assert sc.active_vessel.name == "Orbiter"
     """)
+
+
+def test_a_static_method_called_through_an_instance_stays_in_its_own_world(flybridge):
+    for conn in (flybridge.connect(), flybridge.connect()):
+        vessel = conn.space_center.active_vessel
+        frame = vessel.reference_frame
+        above = frame.create_relative(frame, position=(0, 5, 0))
+        assert above._client is conn
+        assert vessel.position(above) == pytest.approx((0, -5, 0), abs=1e-6)
 
 
 def test_the_fixture_gives_a_fresh_world_each_time(flybridge):

@@ -32,6 +32,56 @@ def test_every_clock_follows_the_game(fly):
     """)
 
 
+def test_pandas_keeps_the_virtual_date(fly):
+    pytest.importorskip("pandas")
+    fly("""
+        import datetime, pandas
+        start = pandas.Timestamp.now().to_pydatetime()  # hangs if datetime is a substitute class
+        time.sleep(5)
+        assert round((datetime.datetime.now() - start).total_seconds()) == 5
+        assert repr(start).startswith("datetime.datetime(")
+    """)
+
+
+def test_threads_and_signals_behave_as_in_plain_python(fly):
+    script = """
+        import _thread, os, queue, signal, threading
+        box, start = queue.Queue(), sc.ut
+        _thread.start_new_thread(lambda: time.sleep(1) or box.put(sc.ut), ())
+        passes = 0
+        while True:
+            passes += 1
+            try:
+                assert abs(box.get_nowait() - start - 1) < 0.05 and passes < 2000
+                break
+            except queue.Empty:
+                pass
+
+        class Worker(threading.Thread):
+            _task = "mine"
+            def run(self):
+                box.put(self._task)
+                time.sleep(1)
+                _thread.interrupt_main()
+
+        Worker().start()
+        try:
+            time.sleep(50)
+        except KeyboardInterrupt:
+            assert abs(sc.ut - start - 2) < 0.05 and box.get() == "mine"
+
+        signal.signal(signal.SIGINT, lambda *_: box.put(sc.ut))
+        threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
+        time.sleep(3)
+        assert abs(box.get() - start - 3) < 0.05 and abs(sc.ut - start - 5) < 0.05
+
+        threading.Timer(1, os._exit, (4,)).start()
+        time.sleep(50)
+    """
+    flight = fly(script, status=4)
+    assert round(flight.script_s) == 6 and flight.log().complete
+
+
 def test_busy_loops_end_within_a_step_of_their_threshold(fly):
     fly("""
         ut = conn.add_stream(getattr, sc, "ut")
@@ -176,3 +226,16 @@ def test_a_child_process_connects_to_the_same_world_and_clock(fly, way):
     if way == "fork" and sys.platform != "linux":
         pytest.skip("needs fork")
     fly(CHILDREN, way, prelude="")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_a_pool_ends_quietly_and_a_manager_answers(fly):
+    flight = fly("""
+        import multiprocessing
+        context = multiprocessing.get_context("fork")
+        with context.Pool(2) as pool:
+            assert pool.map(abs, [-1, -2]) == [1, 2]
+        with context.Manager() as manager:
+            assert manager.list([1, 2])[1] == 2
+    """)
+    assert "Traceback" not in flight.stderr

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 import signal
@@ -15,6 +16,7 @@ from flybridge.core.errors import InputError
 
 TIME_LIMIT = 21_600.0  # [s] of the script's time: one day on Kerbin
 WATCHDOG = 20.0  # [s] of real time
+_SIGNALS_TO_KILL = 3  # a script may swallow Ctrl-C, or be stuck in compiled code
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -52,10 +54,13 @@ def environment() -> dict[str, str]:
 
 def run_in_foreground(order: Order) -> int:
     """The script has our standard streams. Gives its exit status."""
+    signals = itertools.count(1)
     with subprocess.Popen(order.command(), env=environment()) as process:
         # A terminal sends Ctrl-C to the script too. A signal for us alone is passed on.
         def pass_on(number: int, frame: object) -> None:
-            if number == signal.SIGTERM or not _shares_a_terminal():
+            if next(signals) >= _SIGNALS_TO_KILL:
+                process.kill()
+            elif number == signal.SIGTERM or not _shares_a_terminal():
                 process.send_signal(number)
 
         signal.signal(signal.SIGINT, pass_on)

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from flybridge.core import vec
 from flybridge.host.state import Situation
 from flybridge.lab.judge import ON_SURFACE, Judge
-from flybridge.services.space_center.game import FLAT_TERRAIN
 from flybridge.sim.simulator import Simulator
 from flybridge.sim.space.terrain import terrain_is_real
 from flybridge.sim.vessel import SimVessel
@@ -121,7 +120,7 @@ def _warnings(outcome: str, sim: Simulator, judge: Judge, body: int) -> Iterator
     unreal = not terrain_is_real(sim.system.planets[body], vec.unit(judge.position_fixed))
     yield from judge.warnings
     if touched and unreal:
-        yield FLAT_TERRAIN
+        yield "It came down away from the space centre, on terrain that is flat only here."
     if judge.hot_speed:
         yield (
             f"It flew at {judge.hot_speed:,.0f} m/s in thick air. Heat is not modelled, and in the "

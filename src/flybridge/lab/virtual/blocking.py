@@ -103,7 +103,12 @@ class Polling:
 
             return receive
 
-        module.wait = wait
+        def accept(listener: Any) -> Any:
+            wait([listener._socket])
+            return real_accept(listener)
+
+        real_accept = module.SocketListener.accept
+        module.wait, module.SocketListener.accept = wait, accept
         for name in ("recv", "recv_bytes"):
             setattr(module._ConnectionBase, name, polled(getattr(module._ConnectionBase, name)))
 

@@ -6,6 +6,7 @@ turns as threads do, and the flight stays the same every time.
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import re
@@ -23,7 +24,7 @@ from flybridge.lab.virtual.blocking import Polling
 from flybridge.lab.virtual.channel import TICKET, Channel
 from flybridge.lab.virtual.connections import Connections
 from flybridge.lab.virtual.imports import when_imported
-from flybridge.lab.virtual.scheduler import Scheduler, Task
+from flybridge.lab.virtual.scheduler import SECOND, Scheduler, Task
 
 STARTUP = str(Path(__file__).with_name("startup"))  # its sitecustomize brings a child in
 _PYTHON = re.compile(r"python[\d.w]*(\.exe)?\b|\.py\b|^py(\.exe)?\b", re.IGNORECASE)
@@ -38,6 +39,7 @@ class Children:
         self._connections = connections
         self._polling = polling
         self._run = run
+        self._started: list[Any] = []
 
     def install(self) -> None:
         os.environ["PYTHONPATH"] = _with_startup(os.environ.get("PYTHONPATH"))
@@ -54,6 +56,7 @@ class Children:
                 real_init(process, args, *more, **(named | {"env": {**given, **ours}}))
 
             self._polling.guests.append(process)
+            self._started.append(process)
             return self._adopt(start, lambda: process.poll() is None)
 
         def system(command: str) -> int:
@@ -64,6 +67,12 @@ class Children:
         subprocess.Popen.__init__ = popen  # type: ignore[method-assign,assignment]
         os.system = system  # type: ignore[assignment]
         when_imported("multiprocessing.process", self._change_multiprocessing)
+
+    def end(self) -> None:
+        """They have no world left, and one that is blocked would hold our output open for ever."""
+        for process in self._started:
+            with contextlib.suppress(OSError, ValueError, AttributeError):  # closed, or never began
+                process.kill()
 
     def _change_multiprocessing(self, module: Any) -> None:
         real_start = module.BaseProcess.start
@@ -76,6 +85,7 @@ class Children:
                 finally:
                     os.environ.pop(TICKET, None)
 
+            self._started.append(process)
             self._adopt(start_with, lambda: process.exitcode is None)
 
         module.BaseProcess.start = start
@@ -152,7 +162,7 @@ class _StandIn:
         scheduler.progress += 1
         # A wait ends early when there is something to tell; an act happens at its own time.
         while scheduler.now < time and not (order == "wait" and self._outbox):
-            scheduler.park(task, time)
+            scheduler.park(task, min(time, scheduler.now + SECOND))  # as a sleeper, not as stuck
         task.inside += 1
         try:
             if order == "connect":

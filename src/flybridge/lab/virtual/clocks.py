@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import copyreg
+import ctypes
 import datetime
+import gc
 import sys
 import time
 from collections.abc import Callable
@@ -69,8 +70,8 @@ def install(scheduler: Scheduler, epoch: int) -> None:
     replacements = {
         id(real[name]): _Unbound(each) for name, each in virtual.items() if name in real
     }
-    replacements[id(datetime.datetime)] = _virtual_datetime(now)
     _replace_everywhere(replacements)
+    _change_datetime(now)
 
 
 class _Unbound:
@@ -83,41 +84,28 @@ class _Unbound:
         return self._function(*arguments)
 
 
-def _virtual_datetime(now: Callable[[], float]) -> Any:
-    real = datetime.datetime
+def _change_datetime(now: Callable[[], float]) -> None:
+    """In the classes themselves: compiled subclasses, such as pandas', hang on a substitute."""
 
-    class Alike(type):
-        def __instancecheck__(cls, value: object) -> bool:
-            return isinstance(value, real) if cls is Virtual else super().__instancecheck__(value)
+    def from_now(cls: Any, tz: datetime.tzinfo | None = None) -> Any:
+        return cls.fromtimestamp(now(), tz)
 
-        def __subclasscheck__(cls, other: type) -> bool:
-            return issubclass(other, real) if cls is Virtual else super().__subclasscheck__(other)
-
-    class Virtual(real, metaclass=Alike):  # type: ignore[valid-type,misc]
-        __slots__ = ()
-
-        @classmethod
-        def now(cls, tz: datetime.tzinfo | None = None) -> Any:
-            return cls.fromtimestamp(now(), tz)
-
-        @classmethod
-        def utcnow(cls) -> Any:
-            return cls.now(datetime.UTC).replace(tzinfo=None)
-
-    def as_virtual(value: Any) -> Any:
-        return Virtual, value.__reduce__()[1]
-
-    Virtual.__name__ = Virtual.__qualname__ = Virtual.__module__ = "datetime"
-    # Pickle finds a class by its name, which is now this one's.
-    copyreg.pickle(real, as_virtual)
-    return Virtual
+    changes: tuple[tuple[type, str, Callable[..., Any]], ...] = (
+        (datetime.datetime, "now", from_now),
+        (datetime.datetime, "utcnow", lambda cls: from_now(cls, datetime.UTC).replace(tzinfo=None)),
+        (datetime.date, "today", lambda cls: cls.fromtimestamp(now())),
+    )
+    for owner, name, function in changes:
+        (members,) = gc.get_referents(vars(owner))  # the dictionary behind the read-only view
+        members[name] = classmethod(function)
+        ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))
 
 
 def _replace_everywhere(replacements: dict[int, Any]) -> None:
     """In `time` itself, and in the modules that have already taken names from it."""
     for name, module in list(sys.modules.items()):
         package = name.partition(".")[0]
-        if package == "krpc" or (package in sys.stdlib_module_names and package != "_datetime"):
+        if package == "krpc" or package in sys.stdlib_module_names:
             names = vars(module) if isinstance(module, ModuleType) else {}
             names.update(
                 {k: replacements[id(v)] for k, v in names.items() if id(v) in replacements}

@@ -57,6 +57,11 @@ class Connections:
     def has_callbacks(self) -> bool:
         return any(_has_callbacks(link) for link in self._links)
 
+    @property
+    def are_awaited(self) -> bool:
+        """Whether a task waits for the server: in a call, on a stream or event, or by callback."""
+        return bool(self._waiting) or self.has_callbacks or any(map(_has_waiters, self._links))
+
     def after_update(self) -> None:
         """Hand out what the server has sent: stream values, then the replies that were awaited."""
         for link in [link for link in self._links if link.updates or link.closed]:
@@ -142,6 +147,11 @@ class _Courier:
             self._link.deliver()
             self.idle = True
             self._scheduler.park(self._task)
+
+
+def _has_waiters(link: Link) -> bool:
+    manager: Any = link.client._stream_manager
+    return any(each._condition._waiters for each in (manager, *manager._streams.values()))
 
 
 def _has_callbacks(link: Link) -> bool:

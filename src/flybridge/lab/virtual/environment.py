@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from flybridge.lab.virtual import clocks, loops, old_client, threads
+from flybridge.lab.virtual import clocks, loops, old_client, siblings, threads
 from flybridge.lab.virtual.blocking import Polling
 from flybridge.lab.virtual.channel import TICKET
 from flybridge.lab.virtual.children import Children
@@ -36,9 +36,11 @@ class Environment:
 
         threads.install(scheduler)
         clocks.install(scheduler, run["epoch"])
-        loops.install(scheduler, Path(run["script_folder"]), self._anyone_else)
+        loops.install(scheduler, self._anyone_else)
+        siblings.install(Path(run["script_folder"]))
         polling.install()
-        Children(scheduler, self.connections, polling, run).install()
+        self.children = Children(scheduler, self.connections, polling, run)
+        self.children.install()
         self.connections.install(old_client.prepare)
         old_client.install(warn)
         self.figures.install()

@@ -9,12 +9,8 @@ from __future__ import annotations
 
 import ast
 import builtins
-import sys
 from collections.abc import Callable
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from pathlib import Path
 from types import CodeType
-from typing import Any
 
 from flybridge.lab.virtual.scheduler import SPIN, Scheduler
 
@@ -24,7 +20,7 @@ _WORKING_PASSES = SPIN
 _POLLING_PASSES = 20
 
 
-def install(scheduler: Scheduler, folder: Path, anyone_else: Callable[[], bool]) -> None:
+def install(scheduler: Scheduler, anyone_else: Callable[[], bool]) -> None:
     """`anyone_else` tells whether anything but the running thread could change a variable."""
     passes = seen_at = 0
 
@@ -39,7 +35,6 @@ def install(scheduler: Scheduler, folder: Path, anyone_else: Callable[[], bool])
         return True
 
     vars(builtins)[_HOOK] = on_pass
-    sys.meta_path.insert(sys.meta_path.index(PathFinder), _Siblings(folder))
 
 
 def compile_script(source: bytes, path: str) -> CodeType:
@@ -64,24 +59,3 @@ def _only_polls(loop: ast.While) -> bool:
 
     assigns = any(isinstance(node, ast.NamedExpr) for node in ast.walk(loop.test))
     return not assigns and all(map(idle, loop.body))
-
-
-class _Loader(SourceFileLoader):
-    def get_code(self, fullname: str) -> CodeType:
-        """Never from, or into, the bytecode cache, which plain Python reads too."""
-        return compile_script(self.get_data(self.path), self.path)
-
-
-class _Siblings:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path, target)
-        if not (spec and spec.origin and type(spec.loader) is SourceFileLoader):
-            return spec
-        # Laid out under the folder as its name says; so not in an environment kept there.
-        file, package = Path(spec.origin), self._folder / name.partition(".")[0]
-        if file.parent == self._folder or file.is_relative_to(package):
-            spec.loader = _Loader(name, spec.origin)
-        return spec

@@ -8,8 +8,10 @@ from enum import Enum
 from typing import Any
 
 from krpc.services import spacecenter
+from krpc.stream import Stream
 from krpc.types import ClassBase, StructType, Types
 
+from flybridge.lab.stock_client import bind_static_methods_per_client
 from flybridge.lab.virtual.script import script_line
 
 # The enumerations that 0.6 merged into DeployableState, with their names for its values 0 to 4.
@@ -28,6 +30,8 @@ _MERGED_STATES = {
 def install(warn: Callable[[str], None]) -> None:
     _old_arguments()
     _opaque_colours()
+    _started_streams()
+    bind_static_methods_per_client()
     _warn_of_unknown_attributes(warn)
 
 
@@ -70,6 +74,16 @@ def _old_arguments() -> None:
     stubs.SpaceCenter.launch_vessel = launch_vessel
     stubs.Orbit.orbital_speed_at = orbital_speed_at
     stubs.Flight.simulate_aerodynamic_force_at = simulate_aerodynamic_force_at
+
+
+def _started_streams() -> None:
+    """A stream used to lie idle until `start`. Now it runs from the moment that it is added."""
+
+    def start(stream: Stream, wait: bool = True) -> None:
+        if wait and not stream._stream.updated:
+            stream()
+
+    Stream.start = start  # type: ignore[attr-defined]
 
 
 def _opaque_colours() -> None:

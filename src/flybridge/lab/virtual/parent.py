@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import socket
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from os import _exit
 from typing import Any
 
 from krpc.schema import KRPC_pb2 as schema
@@ -65,7 +65,7 @@ class Parent:
             self._channel.send(*order)
             now, self.horizon, news = self._channel.receive()
         except (EOFError, OSError):
-            os._exit(1)  # the run is over, and there is no world left to wait in
+            _exit(1)  # the run is over, and there is no world left to wait in
         for kind, number, content in news:
             session = self._sessions[number]
             if kind == "streams" and session.send_streams is not None:

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import _thread
 import itertools
+from _thread import start_new_thread
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -43,7 +44,7 @@ class Task:
     inside: int = 0  # it is running our code, where looking at the clock is free
     seen: set[Hashable] = field(default_factory=set)  # what it has looked at in this step
     seen_before: int = 0  # the horizon that `seen` belongs to
-    interruption: BaseException | None = None
+    interruption: Callable[[], object] | None = None
     joiners: list[Task] = field(default_factory=list)
     gate: _thread.LockType = field(default_factory=_thread.allocate_lock)
 
@@ -70,9 +71,16 @@ class Scheduler:
         """The calling thread's task, once it is its turn. None for a thread that we don't run."""
         task = self._by_thread.get(_thread.get_ident())
         if task is not None and task is not self.current:  # it was passed over while it blocked
+            task.inside += 1
             self.wake(task)
             task.gate.acquire()
+            task.inside -= 1
         return task
+
+    @property
+    def has_sleepers(self) -> bool:
+        """Whether a task waits for a time to come, other than by spinning."""
+        return any(self.now + SPIN < task.wake < NEVER for task in self.tasks)
 
     def look(self, at: Hashable, cost: int) -> None:
         """Charge the caller for looking at something."""
@@ -92,7 +100,10 @@ class Scheduler:
         """False for a thread that we don't run."""
         task = self.me()
         if task is not None and not task.inside:
-            self.park(task, min(self.now + duration, NEVER))
+            until = min(self.now + duration, NEVER)
+            self.park(task, until)
+            while self.now < until:  # a signal's handler has run, and returned
+                self.park(task, until)
         return task is not None
 
     def park(self, task: Task, until: int = NEVER) -> None:
@@ -101,15 +112,15 @@ class Scheduler:
         self._hand_on(task)
         if (interruption := task.interruption) is not None:
             task.interruption = None
-            raise interruption
+            interruption()
 
     def wake(self, task: Task) -> None:
         if task.wake > self.now:
             task.wake, task.turn = self.now, next(self._turns)
 
-    def interrupt(self, task: Task, error: BaseException) -> None:
-        """Have `error` raised where the task is parked, or parks next."""
-        task.interruption = error
+    def interrupt(self, task: Task, action: Callable[[], object]) -> None:
+        """Have `action`, which may raise, run where the task is parked, or parks next."""
+        task.interruption = action
         self.wake(task)
 
     def add(self, scripted: bool = True) -> Task:
@@ -138,7 +149,7 @@ class Scheduler:
     def spawn(self, work: Callable[[], object]) -> Task:
         """Start a task of our own."""
         task = self.add(scripted=False)
-        _thread.start_new_thread(self.carry, (task, work))
+        start_new_thread(self.carry, (task, work))
         return task
 
     def pass_over(self, task: Task) -> None:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
+import gc
+import io
 import sys
 import sysconfig
 import traceback
@@ -25,6 +28,7 @@ def run_script(path: Path, arguments: list[str]) -> int:
     module = ModuleType("__main__")
     module.__file__ = str(path.absolute())
     sys.modules["__flybridge_main__"], sys.modules["__main__"] = sys.modules["__main__"], module
+    gc.freeze()  # what exists by now is ours, and need not be searched for the script's files
     try:
         exec(compile_script(path.read_bytes(), module.__file__), vars(module))
     except SystemExit as exit:
@@ -36,6 +40,21 @@ def run_script(path: Path, arguments: list[str]) -> int:
         _print_traceback(error)
         return 130 if isinstance(error, KeyboardInterrupt) else 1
     return 0
+
+
+def release_script() -> None:
+    """As the interpreter's exit would: write out open files, and finalize the script's objects."""
+    _flush_files()
+    sys.modules["__main__"] = sys.modules["__flybridge_main__"]
+    gc.collect()
+
+
+def _flush_files() -> None:
+    kinds = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
+    files = [each for each in gc.get_objects() if type(each) in kinds]
+    for file in (sys.stdout, sys.__stdout__, *sorted(files, key=lambda f: kinds.index(type(f)))):
+        with contextlib.suppress(Exception):
+            file.flush()  # type: ignore[union-attr]
 
 
 def script_line(frame: FrameType | None = None) -> str:

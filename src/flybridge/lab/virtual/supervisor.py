@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import atexit
 import contextlib
-import gc
-import io
 import json
 import os
-import signal
 import sys
 from dataclasses import asdict
+from os import _exit
 from pathlib import Path
 from time import perf_counter
+from time import sleep as real_sleep
 from time import time as real_time
 from typing import Any, NoReturn
 
@@ -22,10 +21,10 @@ from flybridge.lab.console import complain, say
 from flybridge.lab.judge import Judge
 from flybridge.lab.log.writer import start_log
 from flybridge.lab.verdict import pass_verdict
-from flybridge.lab.virtual import threads
+from flybridge.lab.virtual import signals, threads
 from flybridge.lab.virtual.environment import Environment
 from flybridge.lab.virtual.scheduler import NEVER, SECOND, Scheduler, microseconds
-from flybridge.lab.virtual.script import run_script, script_line
+from flybridge.lab.virtual.script import release_script, run_script, script_line
 from flybridge.lab.virtual.simulation import Simulation
 from flybridge.lab.virtual.watchdog import Watchdog
 
@@ -40,10 +39,15 @@ class TimeLimit(KeyboardInterrupt):
     quiet = True
 
 
+def _raise_time_limit() -> NoReturn:
+    raise TimeLimit
+
+
 class Run:
     def __init__(self, order: dict[str, Any]) -> None:
         self._began = perf_counter()
         self._order = order
+        self._encoding = sys.stderr.encoding
         self._script = Path(order["script"])
         scenario = Scenario(**order["scenario"])
         self._app = App(scenario, without=order["without"], settings=order["settings"])
@@ -57,7 +61,7 @@ class Run:
         self._presses: list[str] = list(order["press"])
         self._shown_since = NEVER
 
-        world = Simulation(self._app)
+        world = self._world = Simulation(self._app)
         self._scheduler = Scheduler(world)
         shared = {
             "epoch": int(real_time()),
@@ -67,13 +71,14 @@ class Run:
         }
         self._environment = Environment(self._scheduler, self._app.server, shared, self._warn)
         world.after_step += [self._environment.connections.after_update, self._supervise]
+        self._watchdog = Watchdog(self._scheduler, order["watchdog"], self._abandon)
 
     def run(self) -> NoReturn:
-        signal.signal(signal.SIGINT, self._interrupt)
-        signal.signal(signal.SIGTERM, self._interrupt)
-        Watchdog(self._scheduler, self._order["watchdog"], self._abandon).start()
+        signals.install(self._scheduler)
+        self._catch_exit()
+        self._watchdog.start()
         status = run_script(self._script, self._order["arguments"])
-        with contextlib.suppress(KeyboardInterrupt):
+        with contextlib.suppress(KeyboardInterrupt, SystemExit):
             threads.finish_threads(self._scheduler)
             atexit._run_exitfuncs()
             self._scheduler.sleep(SECOND // 50)  # the script's last write acts in the next step
@@ -85,17 +90,29 @@ class Run:
             self._warnings.append(text)
             complain(text)
 
-    def _interrupt(self, *_: object) -> None:
-        scheduler = self._scheduler
-        if scheduler.current is scheduler.main and not scheduler.main.inside:
-            raise KeyboardInterrupt
-        scheduler.interrupt(scheduler.main, KeyboardInterrupt())  # never in the middle of a step
+    def _catch_exit(self) -> None:
+        """`os._exit` is how a thread ends a whole script. The log and verdict are still due."""
+        pid = os.getpid()
+
+        def exit_at_once(status: int) -> NoReturn:
+            if os.getpid() != pid:
+                _exit(status)
+            self._scheduler.me()
+            self._finish(status)
+
+        vars(os).update(_exit=exit_at_once)
 
     def _supervise(self) -> None:
         scheduler = self._scheduler
         now = scheduler.world.horizon
         if now % _CHECK_EVERY == 0:
             self._press_buttons(now)
+            # However long it lasts, a wait for the world or the clock is not a hang.
+            scheduler.progress += (
+                scheduler.has_sleepers or self._environment.connections.are_awaited
+            )
+            if self._watchdog.person_is_typing:  # the flight must not race on meanwhile
+                real_sleep(_CHECK_EVERY / SECOND)
         if now <= self._limit:
             return
         if not self._stopped:
@@ -103,7 +120,7 @@ class Run:
                 f"Stopped at the time limit of {self._limit / SECOND:g} s, at {self._line()}. "
                 "--time-limit sets another."
             )
-            scheduler.interrupt(scheduler.main, TimeLimit())
+            scheduler.interrupt(scheduler.main, _raise_time_limit)
         elif now > self._limit + _GRACE:
             self._finish(1)
 
@@ -127,13 +144,27 @@ class Run:
             self._shown_since = since
 
     def _abandon(self, reason: str) -> NoReturn:
+        self._world.halt()
         self._stopped = reason
         self._finish(1)
 
     def _finish(self, status: int) -> NoReturn:
         """The script's threads may be anywhere, so the process ends here and does not unwind."""
+        status = 1 if self._stopped else status
         self._scheduler.current.inside += 1
-        _flush_files()
+        try:
+            self._environment.children.end()
+            release_script()
+            # The script may have replaced or closed it.
+            sys.stderr = open(2, "w", encoding=self._encoding, errors="replace", closefd=False)  # noqa: SIM115
+            self._report(status)
+        except Exception as error:
+            complain(f"The run could not be summed up: {error}")
+            status = status or 1
+        finally:
+            _exit(status)
+
+    def _report(self, status: int) -> None:
         screen: Any = self._app.runtime.plugins.shared("UI")
         if self._presses:
             self._warn(f"No button {self._presses[0]!r} was shown, so it was not pressed.")
@@ -141,7 +172,6 @@ class Run:
             self._warn(f"It shows the buttons {screen.labels()}: --press LABEL presses one.")
         verdict = pass_verdict(self._app.host, self._judge)
         self._app.close()
-        status = 1 if self._stopped else status
         times = {"script_s": self._scheduler.now / SECOND, "wall_s": perf_counter() - self._began}
         result = asdict(verdict) | times | {"status": status, "stopped": self._stopped}
         result["warnings"] = [*self._warnings, *verdict.warnings]
@@ -149,12 +179,3 @@ class Run:
         for line in filter(None, (self._stopped, *verdict.lines())):
             complain(line)
         say(f"flybridge: {times['script_s']:,.0f} s in {times['wall_s']:.1f} s. Log: {self._log}")
-        os._exit(status)
-
-
-def _flush_files() -> None:
-    """Scripts often leave it to the interpreter's exit to write out their logs."""
-    for kind in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
-        for file in [each for each in gc.get_objects() if type(each) is kind]:
-            with contextlib.suppress(Exception):
-                file.flush()

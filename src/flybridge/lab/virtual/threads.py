@@ -11,7 +11,9 @@ import threading
 from time import sleep as real_sleep
 from typing import Any
 
-from flybridge.lab.virtual.scheduler import NEVER, Scheduler, Task, microseconds
+from flybridge.lab.virtual.scheduler import NEVER, READ, Scheduler, Task, microseconds
+
+_TASK = "_flybridge_task"  # kept on each Thread, whose subclasses have names of their own
 
 
 def install(scheduler: Scheduler) -> None:
@@ -23,7 +25,27 @@ def install(scheduler: Scheduler) -> None:
 
     vars(threading).update(Lock=Lock, _allocate_lock=Lock, RLock=RLock)
     vars(queue).update(SimpleQueue=queue._PySimpleQueue)  # type: ignore[attr-defined]
+    vars(_thread).update(start_new_thread=_start_new_thread)
+    _charge_empty_queues(scheduler)
     _schedule_threads(scheduler)
+
+
+def _charge_empty_queues(scheduler: Scheduler) -> None:
+    """Asking an empty queue again and again is spinning, however much else the loop does."""
+    real_get = queue.Queue.get
+
+    def get(self: Any, block: bool = True, timeout: float | None = None) -> Any:
+        if not block and self.empty():
+            scheduler.look(id(self), READ)
+        return real_get(self, block, timeout)
+
+    queue.Queue.get = get  # type: ignore[method-assign]
+
+
+def _start_new_thread(function: Any, arguments: Any, named: Any = None) -> int | None:
+    thread = threading.Thread(target=function, args=arguments, kwargs=named, daemon=True)
+    thread.start()
+    return thread.ident
 
 
 class _Lock:
@@ -148,7 +170,7 @@ def _schedule_threads(scheduler: Scheduler) -> None:
     )
 
     def task_of(thread: Any) -> Task | None:
-        return scheduler.main if thread is threading.main_thread() else vars(thread).get("_task")
+        return scheduler.main if thread is threading.main_thread() else vars(thread).get(_TASK)
 
     def start(thread: Any) -> None:
         if not thread._started.is_set():
@@ -161,7 +183,7 @@ def _schedule_threads(scheduler: Scheduler) -> None:
                 except BaseException:  # reported while it is still this thread's turn
                     thread._invoke_excepthook(thread)
 
-            thread._task, thread._started = task, _Started()
+            vars(thread).update({_TASK: task, "_started": _Started()})
             thread.run = lambda: scheduler.carry(task, work)
         real_start(thread)
 
@@ -187,6 +209,7 @@ def _schedule_threads(scheduler: Scheduler) -> None:
 
 def finish_threads(scheduler: Scheduler) -> None:
     """What the interpreter does when the main thread ends: wait for those that are not daemons."""
+    scheduler.me()
     scheduler.main.done = True
     for joiner in scheduler.main.joiners:
         scheduler.wake(joiner)

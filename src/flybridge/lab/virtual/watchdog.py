@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import _thread
 import linecache
+import os
 import sys
 import traceback
+from _thread import start_new_thread
 from collections.abc import Callable
 from time import monotonic, process_time, sleep
 from types import FrameType
@@ -28,18 +29,22 @@ class Watchdog:
         self._scheduler = scheduler
         self._patience = patience
         self._stop = stop
+        self.person_is_typing = False  # at the main thread's prompt, while other threads go on
 
     def start(self) -> None:
-        _thread.start_new_thread(self._watch, ())
+        start_new_thread(self._watch, ())
 
     def _watch(self) -> None:
         scheduler = self._scheduler
         progress, stalled_since = -1, monotonic()
         place, blocked_since, used = None, monotonic(), process_time()
         while True:
+            frames = frame = main = None  # held, they would keep the script's objects alive
             sleep(_LOOK_EVERY)
             task, now = scheduler.current, monotonic()
-            frame = sys._current_frames().get(task.thread_id)
+            frames = sys._current_frames()
+            frame, main = frames.get(task.thread_id), frames.get(scheduler.main.thread_id)
+            self.person_is_typing = main is not None and _waits_for_input(main) and os.isatty(0)
             if frame is None:
                 continue
             here = (id(frame), frame.f_lasti, scheduler.progress, scheduler.now)
@@ -48,7 +53,8 @@ class Watchdog:
             blocked = now - blocked_since > _BLOCKED_AFTER and not task.inside
             if blocked and not _is_importing(frame) and self._others_are_ready():
                 scheduler.pass_over(task)
-            if scheduler.progress != progress or _waits_for_input(frame) or _is_compiling(frame):
+            excused = self.person_is_typing or _waits_for_input(frame) or _is_starting_up(frame)
+            if scheduler.progress != progress or excused:
                 progress, stalled_since = scheduler.progress, now
             elif self._patience and now - stalled_since > (
                 3.0 if _in_window(frame) else self._patience
@@ -60,11 +66,14 @@ class Watchdog:
         return any(each.wake < NEVER and each is not scheduler.current for each in scheduler.tasks)
 
     def _complaint(self, frame: FrameType, seconds: float) -> str:
-        if not self._scheduler.current.scripted:
+        current = self._scheduler.current
+        if not current.scripted or current.done:
             frame = sys._current_frames().get(self._scheduler.main.thread_id, frame)
         where = f"The script hangs at {script_line(frame)}"
         if _in_window(frame):
             return f"{where}. {PACED}"
+        if all(task.wake == NEVER for task in self._scheduler.tasks):
+            return f"{where}: every thread waits for a lock, queue, event or another thread."
         return (
             f"{where}: for {seconds:.0f} s it has made no call, read no stream or clock, and not "
             "slept. If it is only computing, allow it more with --watchdog. If it waits for a "
@@ -86,10 +95,10 @@ def _waits_for_input(frame: FrameType) -> bool:
     return any(word in _source(frame) for word in ("input(", "stdin"))
 
 
-def _is_compiling(frame: FrameType) -> bool:
-    return any(
-        each.f_code.co_name == "_compile_for_args" for each, _ in traceback.walk_stack(frame)
-    )
+def _is_starting_up(frame: FrameType) -> bool:
+    """Compiling and connecting are our delays, not the script's."""
+    ours = ("_DispatcherBase._compile_for_args", "Connections._open")
+    return any(each.f_code.co_qualname in ours for each, _ in traceback.walk_stack(frame))
 
 
 def _in_window(frame: FrameType) -> bool:
