@@ -7,6 +7,7 @@ import krpc
 import pytest
 
 from flybridge.app import App, Scenario
+from flybridge.ksp.builder import CraftBuilder
 from flybridge.ksp.craft import builtin_crafts
 from flybridge.lab.fly import fly
 from flybridge.lab.log.reader import read_log
@@ -36,6 +37,18 @@ def test_the_hop_lands_on_its_target(craft, seed):
     result = hop(shared_file(f"ksp/crafts/{craft}") if "." in craft else craft, seed=seed)
     assert_good(result)
     assert 199 < result.downrange_m < 220  # the farthest: it swings a little past the target
+
+
+def test_a_tall_rocket_that_steers_by_its_gimbal_alone_does_not_swing(tmp_path):
+    craft = CraftBuilder("Tall")
+    core = craft.root("probeStackSmall")
+    core.set("ModuleReactionWheel", WheelState="Disabled")
+    craft.above(core, "batteryBank")
+    tank = craft.below(core, *["fuelTank.long"] * 4)
+    craft.below(tank, "SSME")
+    craft.radial(tank, "landingLeg1-2", 4, -2.8, angle_deg=45)
+    (tmp_path / "Tall.craft").write_text(craft.text(), encoding="utf-8")
+    assert_good(hop(tmp_path / "Tall.craft"))
 
 
 def test_it_goes_where_it_is_told():

@@ -58,7 +58,7 @@ class Hop:
         self._stance = 0.0  # [m] from the centre of mass down to the lowest point
 
     def fly(self) -> None:
-        cockpit, hover = self._cockpit, Hover()
+        cockpit, hover = self._cockpit, Hover(self._percussion())
         with Attitude(cockpit.conn, owner="hop", keep_alive=False) as attitude:
             attitude.point(cockpit.fix().up_fixed, cockpit.fixed)
             cockpit.control.throttle = 1.0
@@ -88,6 +88,16 @@ class Hop:
                 f"{cockpit.vessel.name} cannot hop: it lifts off on solid boosters alone, which "
                 "cannot be throttled to land. Give its first stage a liquid engine."
             )
+
+    def _percussion(self) -> float:
+        """[m] above the centre of mass, of the point that a push of the gimbals does not move."""
+        vessel = self._cockpit.vessel
+        gimballed = [each for each in self._stager.first_engines if each.gimballed]
+        arm = -min((each.part.position(vessel.reference_frame)[1] for each in gimballed), default=0)
+        inertia = vessel.moment_of_inertia[0]
+        gyration = math.sqrt(inertia / vessel.mass)
+        # A gimbal close to the centre of mass hardly steers, and leaves the work to others.
+        return float(gyration**2 / arm) if arm > gyration / 2 else 0.0
 
     def _next_stage(self, stage: Stage, fix: Fix) -> Stage:
         above_pad = vec.norm(fix.position_fixed) - self._pad_radius

@@ -8,19 +8,21 @@ a* = k_v·(v* − v) − d, the command a* + k_a·(a* − a) puts all three pole
 
 d is what else pushes the vessel (air, crooked thrust), measured from the change of velocity. A far
 target bounds v* by the speed from which the lean allowed can still stop it.
+
+A gimbal first pushes the centre of mass the wrong way, which on a tall vessel makes this loop
+swing. So the point that is steered is the centre of percussion, which that push does not move.
 """
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from flybridge.core import vec
 from flybridge.core.geometry import ZERO, Vec3
 from flybridge.missions.cockpit import Fix
 
 ATTITUDE_LAG = 1.5  # [s] τ, from the gains of the attitude loop
-# A gimbal first pushes the base the wrong way, near 1.5 rad/s on a tall booster: stay well below.
 POLE = 0.5  # [rad/s]
 CLIMB_GAIN = 1.5  # [1/s]
 DISTURBANCE_LAG = 1.5  # [s]
@@ -41,7 +43,9 @@ class Limits:
 
 
 class Hover:
-    def __init__(self) -> None:
+    def __init__(self, percussion: float) -> None:
+        """`percussion` [m] is how far that centre lies above the centre of mass."""
+        self._percussion = percussion
         self._disturbance_fixed = ZERO  # [m/s²]
         self._last: tuple[Fix, Vec3] | None = None  # and the acceleration expected from it
 
@@ -54,6 +58,7 @@ class Hover:
         limits: Limits,
     ) -> Demand:
         """Move over `target_fixed`; `climb` is the vertical speed wanted and its rate of change."""
+        fix = self._at_percussion(fix)
         self._measure(fix)
         up = fix.up_fixed
         most = max(fix.available_thrust / fix.mass, 1e-9)
@@ -75,6 +80,19 @@ class Hover:
 
         self._last = fix, vec.add_scaled(vec.scale(fix.nose_fixed, thrust), up, -gravity)
         return Demand(vec.unit(vec.add(up, lean)), thrust / most)
+
+    def _at_percussion(self, fix: Fix) -> Fix:
+        if self._last is None or (dt := fix.ut - self._last[0].ut) <= 0:
+            return fix
+        up, lever = fix.up_fixed, self._percussion
+        swing = vec.across(vec.sub(fix.nose_fixed, self._last[0].nose_fixed), up)
+        return replace(
+            fix,
+            position_fixed=vec.add_scaled(
+                fix.position_fixed, vec.across(fix.nose_fixed, up), lever
+            ),
+            velocity_fixed=vec.add_scaled(fix.velocity_fixed, swing, lever / dt),
+        )
 
     def _measure(self, fix: Fix) -> None:
         if self._last is None or (dt := fix.ut - self._last[0].ut) <= 0:
