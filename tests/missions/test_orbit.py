@@ -1,6 +1,7 @@
 import pytest
 
 from flybridge.app import App, Scenario
+from flybridge.ksp.builder import CraftBuilder
 from flybridge.lab.fly import fly
 from flybridge.missions.catalog import find_mission
 from tests.shared import shared_file
@@ -20,7 +21,32 @@ def test_an_ordinary_rocket_reaches_a_stable_orbit(craft):
     assert 70_000 < result.periapsis_m <= result.apoapsis_m < 120_000
 
 
+def test_three_strong_stages_turn_in_time_and_are_dropped_with_their_dregs(tmp_path):
+    craft = CraftBuilder("Three")
+    core = craft.root("probeStackSmall")
+    craft.above(core, "batteryBank")
+    top = craft.below(core, "fuelTankSmall", "liquidEngine3.v2", "Decoupler.1", stage=0)
+    middle = craft.below(top, "fuelTank.long", "liquidEngine2.v2", "Decoupler.2", stage=1)
+    craft.below(middle, "Rockomax32.BW", "engineLargeSkipper.v2", stage=2)
+    (tmp_path / "Three.craft").write_text(craft.text(), encoding="utf-8")
+    result = to_orbit(tmp_path / "Three.craft")
+    assert result.success, result.reason
+
+
 def test_a_craft_that_falls_short_is_told_so():
     result = to_orbit("Hopper")
     assert (result.outcome, result.success) == ("crashed", False)
     assert "ran out of fuel" in result.reason
+
+
+def test_dregs_too_few_to_burn_do_not_count_as_fuel():
+    with App(Scenario(craft="Hopper")) as app:
+        vessel = app.connect().space_center.active_vessel
+        vessel.control.throttle = 1
+        vessel.control.activate_next_stage()
+        app.advance(50)
+        for tank in (tank for part in app.host.active.parts for tank in part.tanks):
+            tank.amount = min(tank.amount, 0.002)
+        app.advance(5)
+        assert vessel.resources.amount("LiquidFuel") > 0
+        assert not vessel.parts.engines[0].has_fuel

@@ -19,6 +19,10 @@ MAX_PRESSURE = 35_000.0  # [Pa] dynamic; above it the throttle eases off
 # [Pa rad] Dynamic pressure times angle of attack is the side load that flips a rocket.
 MAX_SIDE_LOAD = 1000.0
 MIN_SIDE_LOAD = 20.0
+# [g] A rocket that gathers speed faster than this is out of the air before it has turned, and
+# has to buy its whole orbital speed at the top.
+TURN_THRUST = 2.0
+STEEP = math.sin(math.radians(45))
 STRAINED = 0.5  # of the controls' range
 # [s] While the top of the arc is nearer than this, a weak stage must pitch up to stay aloft.
 TIME_TO_TOP = 35.0
@@ -81,8 +85,14 @@ class Orbit:
                 pitch = vec.clamp(pitch, path - room, path + room)
             self._pilot.target_pitch_and_heading(min(math.degrees(pitch), 90.0), 90)
             eased = min(1 + 4 * (1 - pressure / MAX_PRESSURE), short / 2000 + 0.1)
+            if climb > STEEP * speed:
+                eased = min(eased, self._turning_throttle())
             cockpit.control.throttle = vec.clamp(eased, 0.1, 1.0)
             self._pass("ascent")
+
+    def _turning_throttle(self) -> float:
+        fix = self._cockpit.fix()
+        return TURN_THRUST * self._cockpit.gravity(fix) * fix.mass / max(fix.available_thrust, 1.0)
 
     def _bearable(self, side_load: float) -> float:
         """Ask less of a rocket whose controls are near their stops, and more again slowly."""

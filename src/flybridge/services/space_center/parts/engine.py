@@ -146,8 +146,10 @@ class Engine(Kind):
 
     @property
     def has_fuel(self) -> bool:
-        """Whether it can reach some of each propellant."""
-        return self._module().has_fuel
+        """Whether it can reach some of each propellant, and more than dregs too few to burn."""
+        module = self._module()
+        starved = module.row.flameout and not module.figures.breathes_air
+        return module.has_fuel and not starved
 
     @property
     def flameout(self) -> bool:
