@@ -9,7 +9,7 @@ from benchmarks.harness import Figure
 from flybridge.lab.campaign.plan import Plan
 from flybridge.lab.campaign.pool import fly_runs, open_pool
 
-RUNS = 40
+RUNS = 24
 
 
 def _runs_a_minute(workers: int) -> float:

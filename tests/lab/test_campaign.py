@@ -90,6 +90,17 @@ def test_an_interrupted_campaign_resumes_on_a_separate_scheduler(alone, tmp_path
     assert [path.name for path in tmp_path.glob("campaigns/*/*")] == ["runs.parquet"]
 
 
+def test_a_lost_scheduler_ends_the_campaign_and_loses_no_run(tmp_path):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", CLUSTER], **pipes) as cluster:
+        process = start(tmp_path, *HOPS, "--scheduler", cluster.stdout.readline().strip())
+        after_the_first_run(process)
+        cluster.kill()
+    errors = process.stderr.read()
+    assert process.wait() == 1 and "resumes" in errors and "Traceback" not in errors
+    assert list(tmp_path.glob("campaigns/hop-1/unfinished-*/*.json"))
+
+
 def test_a_script_is_dispersed_and_its_failure_has_a_cause(tmp_path):
     (tmp_path / "my script.py").write_text(
         "import krpc, sys\n"

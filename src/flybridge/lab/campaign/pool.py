@@ -73,8 +73,10 @@ def fly_runs(client: Client, plan: Plan, fingerprint: str, seeds: Sequence[int])
             yield future.result()
         except KilledWorker:
             yield failed_run(seed, "error", "Every worker that flew it died.")
-        except (OSError, CancelledError) as error:
-            raise FlybridgeError(f"The cluster was lost: {error}") from None
+        except (OSError, CancelledError):
+            raise FlybridgeError(
+                "The scheduler was lost, or cancelled the runs. The same command resumes them."
+            ) from None
         submit(1)
 
 
@@ -86,6 +88,8 @@ def _task(plan: Plan, fingerprint: str, seed: int) -> Row:
 
 
 def _connect(address: str) -> Client:
+    # It would print a traceback for a lost scheduler, which `fly_runs` reports in a sentence.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=_CONNECT_TIMEOUT, set_as_default=False)
     except (OSError, ValueError) as error:
