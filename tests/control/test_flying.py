@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+from benchmarks.attitude.vessels import station
 from flybridge.core import vec
 from flybridge.core.wire.control_attitude import DELAY_REPLY
 from flybridge.core.wire.control_bits import DelayMode, Option
@@ -64,7 +65,7 @@ def test_a_command_of_step_n_moves_the_vessel_in_step_n(family):
 def test_a_hold_stays_calm_with_delay(family, delay):
     with on_one_family(family, delay) as rig:
         pilot = Pilot(rig, delay=DelayMode.DECLARED)
-        pilot.fly(450, direction=ASIDE)
+        pilot.fly(600, direction=ASIDE)  # on RCS the last 0.2° is a drift, which can take 11 s
         error, swing = hold(pilot)
         assert error < CALM[family][0]
         assert swing < CALM[family][1]
@@ -83,6 +84,15 @@ def test_an_rcs_far_from_the_centre_holds_a_roll_torque_calmly(delay):
         assert abs(pilot.blocks.controls.axes[1]) > 0.05
         assert error < 0.05
         assert swing < 0.15
+
+
+def test_a_lopsided_vessel_holds_calmly_with_delay():
+    with in_orbit(station(), delay=4) as rig:
+        pilot = Pilot(rig, delay=DelayMode.DECLARED)
+        pilot.fly(1200, direction=ASIDE)
+        error, swing = hold(pilot)
+        assert error < CALM["wheel"][0]
+        assert swing < CALM["wheel"][1]
 
 
 def test_without_compensation_the_wheels_swing_from_stop_to_stop():

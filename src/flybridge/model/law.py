@@ -16,6 +16,9 @@ With a dead time T, ω and e are replaced by what they will be when the command 
 
     Δω = T·(ω̇_f + (M − M_f)/I) + impulse under way / I
     ω ← ω + Δω                  e ← e − T·(ω + Δω/2 − ω_ff)
+
+There, and in M_d, I then has its products too. Left out, they pass for an outside torque that
+answers the command, and a lopsided vessel swings from stop to stop on the late echo.
 """
 
 from __future__ import annotations
@@ -137,11 +140,11 @@ def _filter(law: Law) -> None:
 @compiled
 def _ask(law: Law) -> None:
     sensed, target, worked = law.sensed, law.target, law.worked
-    outside = vec.sub(
-        vec.times(sensed.inertia, law.acceleration_filter.output), law.torque_filter.output
-    )
+    (xx, yy, zz), (yz, zx, xy) = sensed.inertia, sensed.products
+    inertia = ((xx, xy, zx), (xy, yy, yz), (zx, yz, zz))
+    outside = vec.sub(vec.apply(inertia, law.acceleration_filter.output), law.torque_filter.output)
     impulse = vec.times(sensed.dead_time, vec.add(sensed.torque, outside))
-    gain = vec.over(vec.add(impulse, sensed.impulse_ahead), sensed.inertia)
+    gain = vec.apply(vec.invert(inertia), vec.add(impulse, sensed.impulse_ahead))
     drift = vec.sub(vec.add_scaled(sensed.rate, gain, 0.5), target.rate_ahead)
     error = vec.sub(worked.error, vec.times(sensed.dead_time, drift))
 
@@ -157,7 +160,7 @@ def _ask(law: Law) -> None:
         vec.clamp(y, -alpha[1], alpha[1]),
         vec.clamp(z, -alpha[2], alpha[2]),
     )
-    worked.wanted_torque = vec.sub(vec.times(sensed.inertia, worked.wanted_acceleration), outside)
+    worked.wanted_torque = vec.sub(vec.apply(inertia, worked.wanted_acceleration), outside)
     worked.asked_torque = vec.sub(worked.wanted_torque, vec.add(sensed.torque, sensed.torque_free))
 
 

@@ -19,6 +19,7 @@ class Sensed(Record):
     column_count: int
     extra_authority: Vec3  # [N m] beyond what the columns show where the actuators are now
     dead_time: Vec3  # [s] until a command of this step acts; 0 without compensation
+    products: Vec3  # [kg m²] the inertia's yz, zx and xy; 0 without compensation
     impulse_ahead: Vec3  # [N m s] what commands under way add to M within that time
 
 

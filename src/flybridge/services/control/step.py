@@ -67,6 +67,8 @@ def step(
             measure = standing.setup.delay_mode == DelayMode.MEASURED
             delay.follow(standing.delays, law.sensed.continuous, measure)
             delay.look_ahead(standing.delays, law.sensed)
+            inertia = loop.blocks.state.inertia_body
+            law.sensed.products = (inertia[1][2], inertia[2][0], inertia[0][1])
     if not stages & FLY:
         return 0, False
 
@@ -95,7 +97,7 @@ def _sense(loop: Loop, motifs: int, master_tick: int) -> None:
     jets = vec.add(state.engine_torque_body, state.rcs_torque_body)
     sensed.torque = vec.add(jets, state.wheel_torque_body)
     sensed.torque_free = sensed.dead_time = sensed.impulse_ahead = sensed.extra_authority = ZERO
-    sensed.column_count = len(loop.traces) + 3
+    sensed.products, sensed.column_count = ZERO, len(loop.traces) + 3
 
     facts.ut, facts.motifs, facts.first_control = state.ut, motifs, len(loop.traces)
     facts.touching = state.situation & _TOUCHING != 0
