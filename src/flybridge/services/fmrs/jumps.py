@@ -24,7 +24,7 @@ class Jumps:
         self._present: dict[int, HostVessel] = {}
         context.on(Phase.OBSERVE, self._observe, _LAST)
         context.on(Phase.RESET, self._after_load)
-        context.events.listeners.append(self._note)
+        context.listen(self._note)
 
     def to_stage(self, stage: Stage, save_landed: bool) -> None:
         mission = self._tracker.mission

@@ -34,7 +34,7 @@ class Tracker:
         self.separations: list[_Separation] = []  # of this step
         self._staged = (0, -math.inf)  # the last stage activated, and its UT
         self.begin()
-        context.events.listeners.append(self._note)
+        context.listen(self._note)
 
     @property
     def tracking(self) -> bool:
