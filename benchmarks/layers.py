@@ -37,7 +37,7 @@ def cascade_step(cascade: Cascade, effects: Floats, targets: Floats, reached: Fl
         actuator.torque = (effects[index, 3], effects[index, 4], effects[index, 5])
         actuator.value, actuator.low, actuator.high = reached[index], -1.0, 1.0
     set_horizon(cascade)
-    share_out(cascade)
+    share_out(cascade, True)
     return cascade.outcome.converged
 
 
@@ -77,6 +77,8 @@ def cascade_beside_daqp(count: int) -> Figure:
             if level == len(peers):
                 peers.append(daqp.Model())
                 peers[level].setup(**stage)
+            if not len(stage["A"]):
+                del stage["A"]
             peers[level].update(**stage)
             answer = peers[level].solve()[0]
         agreed += (

@@ -90,7 +90,6 @@ def test_fins_alone_hold_five_degrees_tail_first_from_mach_two_down(each_surface
     with falling(delay=delay) as rig:
         pilot = proven(rig, each_surface)
         errors, machs = pilot.hold_offset(5.0)
-        print("hold", each_surface, delay, max(errors[SETTLED:]), machs[SETTLED], machs[-1])
         assert machs[SETTLED] > 2.0 and machs[-1] < 0.8
         assert max(errors[SETTLED:]) < 0.5
         assert pilot.each_surface(each_surface)["lag_steps"] == delay
@@ -112,7 +111,6 @@ def test_with_a_jammed_fin_each_surface_alone_does_better():
             pilot.fins[0].speed, pilot.fins[0].deflection = 0.0, math.radians(4)
             worst.append(max(pilot.hold_offset(5.0)[0][SETTLED:]))
             assert pilot.each_surface(each_surface)["jammed"] == 1
-    print("jam", worst)
     assert worst[1] < 0.75 * worst[0]
 
 

@@ -51,7 +51,7 @@ def cascade(actuators, targets):
         fill(row, each)
     problem.demands["target"] = np.array(targets, float)
     set_horizon(problem)
-    share_out(problem)
+    share_out(problem, True)
     commands = problem.actuators["command"].round(4).tolist()
     return read(problem.outcome, "horizon stages limited") | {"commands": commands}
 

@@ -27,7 +27,7 @@ def posed(seed, count, demand):
     targets = rng.normal(0, demand, 6) + matrix @ (high + low) / 2 / authority
     cascade.demands["target"][:] = targets * authority
     set_horizon(cascade)
-    share_out(cascade)
+    share_out(cascade, True)
     return cascade, matrix / authority[:, None], low, high, targets
 
 
@@ -77,7 +77,7 @@ def test_a_slow_actuator_is_told_more_so_that_it_arrives_with_the_rest():
     )
     cascade.demands[1].target = 100.0
     set_horizon(cascade)
-    share_out(cascade)
+    share_out(cascade, True)
     assert cascade.outcome.horizon == pytest.approx(-1 / np.log(0.9))
     assert engine.command == pytest.approx(0.5 + 0.1 / (1 - np.exp(-1)), abs=1e-6)
 

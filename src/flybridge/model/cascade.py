@@ -126,14 +126,16 @@ def _made(share: float, steps: float) -> float:
 
 
 @compiled
-def share_out(cascade: Cascade) -> None:
-    """Meet the rows' targets as far as their priorities allow. After `set_horizon`."""
+def share_out(cascade: Cascade, in_reach: bool) -> None:
+    """Meet the rows' targets as far as their priorities allow. After `set_horizon`.
+
+    `in_reach` is a guess. Without it the levels go one by one at once, which saves a solve.
+    """
     outcome = cascade.outcome
     _scale_rows(cascade)
     _scale_columns(cascade)
     outcome.stages = outcome.iterations = 0
-    outcome.converged = _stage(cascade, 0)
-    met = outcome.converged
+    met = outcome.converged = in_reach and _stage(cascade, 0)
     for row in range(6):
         met &= not _miss(cascade, row) > _MET
     if not met:
@@ -146,8 +148,8 @@ def share_out(cascade: Cascade) -> None:
 @compiled
 def _scale_rows(cascade: Cascade) -> None:
     rows = cascade.demands
-    for row in rows:
-        row.authority = 0.0
+    for demand in rows:
+        demand.authority = 0.0
     for index in range(len(cascade.actuators)):
         actuator, y = cascade.actuators[index], cascade.problem.variables[index]
         y.low, y.high = change_for(actuator, actuator.low), change_for(actuator, actuator.high)

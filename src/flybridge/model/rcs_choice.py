@@ -8,6 +8,7 @@ With Φ the torque that it really fires, B_rcs its columns, and B_rest those of 
 The candidates c′ are c, c with its roll held, and c with its pitch and yaw held. A held component
 is clipped to just inside the dead zone, so that only the wheels answer it. A held candidate's cost
 is multiplied by one more than the steps for which it has been held, so neither part starves.
+A command of which the RCS sees only one part is kept: holding it would only widen the dead zone.
 """
 
 from __future__ import annotations
@@ -46,7 +47,8 @@ def choose(
     """`fired` holds Φ of each candidate, or NaN for one that is ruled out."""
     by_rcs = vec.apply(vec.transpose(choice.rcs_columns), vec.sub(command, served))
     expected, weights = vec.add(served_torque, by_rcs), vec.over(ROW_WEIGHTS, inertia)
-    mixed = command[1] != 0.0 and (command[0] != 0.0 or command[2] != 0.0)
+    pitch, roll, yaw = vec.sub(vec.absolute(command), choice.dead_zones)
+    mixed = roll >= 0.0 and max(pitch, yaw) >= 0.0
     best, least = WHOLE, 0.0
     for which in range(3 if mixed else 1):
         withheld = vec.sub(candidate(choice, command, which), command)

@@ -84,7 +84,10 @@ def _reach(work: Allocating, direction: Vec3, throttle: float) -> float:
     rows[FX].target, _, rows[FZ].target = vec.scale(direction, 0.5 * _BEYOND * most)
     rows[MY].target = math.nan
     set_horizon(probe)
-    share_out(probe)
+    for _ in range(2):  # on identical engines the solver can stall, and a fresh start frees it
+        share_out(probe, most == 0.0)
+        if probe.outcome.converged:
+            break
     force = vec.add(start, (rows[FX].achieved, 0.0, rows[FZ].achieved))
     return max(vec.dot(force, direction), 0.0) / hull.mass if probe.outcome.converged else math.nan
 

@@ -24,6 +24,7 @@ from flybridge.model.cascade import (
     FY,
     FZ,
     MX,
+    MY,
     Actuator,
     Cascade,
     set_horizon,
@@ -268,6 +269,7 @@ def solve_allocation(work: Allocating) -> None:
     loop, attempt, cascade = work.rigging.loop, work.attempt, work.cascade
     loop.standing.survey.capabilities |= Capability.ENGINE_ALLOCATION
     attempt.state = AllocationState.SOLVED.value
+    in_reach = not attempt.reasons & AllocationReason.LIMITED_LATERAL  # as on the last step
     attempt.reasons = attempt.snapped = attempt.inside = 0
     list_actuators(work, cascade.actuators)
     set_horizon(cascade)
@@ -279,9 +281,13 @@ def solve_allocation(work: Allocating) -> None:
         attempt.reasons |= AllocationReason.NO_LAW_TARGET
         for row in cascade.demands:
             row.target = math.nan
+    # A first pass that is likely to find the side force's edge has no use for roll.
+    roll = cascade.demands[MY].target
+    cascade.demands[MY].target = roll if in_reach else math.nan
     for turn in range(JETS + 2):
-        share_out(cascade)
-        if not ((turn == 0 and _back_off(work)) or _snap(work)):
+        share_out(cascade, in_reach or turn > 0)
+        cascade.demands[MY].target = roll
+        if not ((turn == 0 and (_back_off(work) or not in_reach)) or _snap(work)):
             break
     attempt.reasons |= cascade.outcome.limited * _LIMITED_UNIT
     if cascade.outcome.variables == 0:

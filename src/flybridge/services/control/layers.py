@@ -43,6 +43,8 @@ class Layers:
             self.allocation = AllocationLayer(self.levers, self.shares, self.may_throttle)
         if self.allocation is not None:
             self.allocation.wanted = options & _ALLOCATES != 0
+            if not options & Option.ENGINE_ALLOCATION_WRITE:
+                self.allocation.hold_thrust(False)
 
     def start_lateral(self) -> LateralLayer:
         self.lateral = LateralLayer(self.levers, self.shares, self.may_throttle)
@@ -74,8 +76,13 @@ class Layers:
                 layer.loop = loop
 
     def compile(self, loop: Loop) -> bool:
-        self.fit(loop)
-        return sum(layer.compile() for layer in self.running) > 0
+        """A layer that has no loop yet only borrows this one, which may be another vessel's."""
+        built = False
+        for layer in self.running:
+            if layer.loop is None:
+                layer.fit(loop)
+            built |= layer.compile()
+        return built
 
     def finish(self, ticks: Ticks) -> None:
         for layer in self._finishing:

@@ -61,7 +61,7 @@ def registry_report(on: bool, loop: Loop | None, tick: int, engaged: Sequence[bo
     families, count = _families(loop, engaged), loop.law.sensed.column_count
     rows = [x for index in range(count) for x in _column_row(loop, index, families)]
     neutral = loop.standing.channels.motifs & Motif.SURFACES_NEUTRALIZED != 0
-    values = [*start, count, len(_COLUMN), loop.standing.facts.frozen_axes, neutral]
+    values: list[float] = [*start, count, len(_COLUMN), loop.standing.facts.frozen_axes, neutral]
     for name, family in families.items():
         alpha = vec.over(family.authority, loop.blocks.state.published_inertia_body)
         values += [name, family.status(), len(family.modules), family.scale, *family.authority]
