@@ -39,7 +39,7 @@ def test_a_craft_that_falls_short_is_told_so():
     assert "ran out of fuel" in result.reason
 
 
-def test_dregs_too_few_to_burn_do_not_count_as_fuel():
+def test_dregs_too_few_to_burn_are_drained_so_that_a_wait_for_an_empty_tank_ends():
     with App(Scenario(craft="Hopper")) as app:
         vessel = app.connect().space_center.active_vessel
         vessel.control.throttle = 1
@@ -48,5 +48,5 @@ def test_dregs_too_few_to_burn_do_not_count_as_fuel():
         for tank in (tank for part in app.host.active.parts for tank in part.tanks):
             tank.amount = min(tank.amount, 0.002)
         app.advance(5)
-        assert vessel.resources.amount("LiquidFuel") > 0
+        assert vessel.resources.amount("Oxidizer") == 0
         assert not vessel.parts.engines[0].has_fuel

@@ -84,9 +84,10 @@ def burn(
 ) -> float:
     """Take `mass` [kg] of a mixture, and give the share of it that was there.
 
-    Under `threshold`, nothing is taken and the share is 0.
+    Under `threshold` the share is 0. A tank's dregs are taken all the same, as scripts wait for it
+    to read empty; a lack of charge passes, and wastes nothing.
     """
-    share = 1.0
+    share, lacks_charge = 1.0, False
     for index in range(first_draw, end_draw):
         draw = ship.draws[index]
         pool = open_pool(ship, draw.pool)
@@ -94,8 +95,8 @@ def burn(
             if pool.stock <= EMPTY:
                 return 0.0
             if pool.stock < share * mass * draw.units_per_kg:
-                share = pool.stock / (mass * draw.units_per_kg)
-    if share < threshold:
+                share, lacks_charge = pool.stock / (mass * draw.units_per_kg), pool.electric
+    if share < threshold and lacks_charge:
         return 0.0
     for index in range(first_draw, end_draw):
         draw = ship.draws[index]
@@ -103,4 +104,4 @@ def burn(
         if not (cheats.infinite_electricity if pool.electric else cheats.infinite_propellant):
             pool.stock -= share * mass * draw.units_per_kg
             pool.taken += share * mass * draw.units_per_kg
-    return share
+    return share if share >= threshold else 0.0
