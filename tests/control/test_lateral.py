@@ -56,7 +56,9 @@ def test_shared_rcs_keeps_the_force_under_someone_elses_full_roll():
 
 
 @pytest.mark.parametrize("way", [(1, 0, 0), (0, 0, -1)])
-@pytest.mark.parametrize(("mode", "throttle"), [(3, None), (7, None), (7, 0.93), (55, 0.1)])
+@pytest.mark.parametrize(
+    ("mode", "throttle"), [(3, None), (3, 0.93), (7, None), (7, 0.93), (55, 0.1)]
+)
 def test_the_announced_authority_is_what_it_delivers_at_most(mode, throttle, way):
     with hovering(throttle=throttle) as rig:
         pilot = Mover(rig)

@@ -223,27 +223,48 @@ def _rate(lateral: Lateral, levers: Levers, computed: bool) -> None:
     elif push.range == 0.0:
         push.reasons |= LateralReason.NO_TRANSLATION_GEOMETRY
     else:
-        share, cancelled = shares.gimbal, shares.differential * lateral.patterns.authority
-        if cancelled < share * push.full_torque:
-            share = cancelled / push.full_torque
-        push.authority = hull.thrust / hull.mass * math.sin(push.range) * share
+        push.authority = hull.thrust / hull.mass * math.sin(push.range) * shares.gimbal
+        allowed = shares.differential * lateral.patterns.margin
+        taken = _worst_load(lateral, levers) if lateral.patterns.exist else math.inf
+        if taken * push.authority > allowed:
+            push.authority = allowed / taken
+
+
+@compiled
+def _cancelling(lateral: Lateral, mass: float, wanted: Vec3) -> tuple[Vec3, float, float]:
+    """The tilt for that acceleration, and the amplitudes that match its torque."""
+    about_x, about_z = lateral.mix.parts[TILT], lateral.mix.parts[TILT + 1]
+    x, z = solve_across(about_x.force, about_z.force, vec.scale(wanted, mass))
+    torque = vec.add_scaled(vec.scale(about_x.torque, x), about_z.torque, z)
+    pitch, yaw = solve_across(lateral.patterns.pitch_torque, lateral.patterns.yaw_torque, torque)
+    return (x, 0.0, z), pitch, yaw
+
+
+@compiled
+def _worst_load(lateral: Lateral, levers: Levers) -> float:
+    """The most that 1 m/s², in any direction, takes of any engine's margin."""
+    _, pitch_x, yaw_x = _cancelling(lateral, levers.hull.mass, (1.0, 0.0, 0.0))
+    _, pitch_z, yaw_z = _cancelling(lateral, levers.hull.mass, (0.0, 0.0, 1.0))
+    worst = 0.0
+    for engine in levers.engines:
+        for sign in (1.0, -1.0):
+            p, y = engine.pitch, sign * engine.yaw
+            worst = max(worst, math.hypot(p * pitch_x + y * yaw_x, p * pitch_z + y * yaw_z))
+    return worst
 
 
 @compiled
 def _tilt_alone(lateral: Lateral, levers: Levers) -> None:
     push, patterns, shares = lateral.push, lateral.patterns, lateral.shares
-    about_x, about_z = lateral.mix.parts[TILT], lateral.mix.parts[TILT + 1]
-    x, z = solve_across(about_x.force, about_z.force, vec.scale(push.wanted, levers.hull.mass))
-    torque = vec.add_scaled(vec.scale(about_x.torque, x), about_z.torque, z)
-    pitch, yaw = solve_across(patterns.pitch_torque, patterns.yaw_torque, torque)
-    used, taken = tilt_range_used(levers.gimbals, (x, 0.0, z)), load(levers.engines, pitch, yaw)
+    tilt, pitch, yaw = _cancelling(lateral, levers.hull.mass, push.wanted)
+    used, taken = tilt_range_used(levers.gimbals, tilt), load(levers.engines, pitch, yaw)
     if used > shares.gimbal:
         push.limit_scale = shares.gimbal / used
         push.reasons |= LateralReason.LIMITED_BY_GIMBAL
     if taken * push.limit_scale > shares.differential * patterns.margin:
         push.limit_scale = shares.differential * patterns.margin / taken
         push.reasons |= LateralReason.LIMITED_BY_DIFF
-    push.tilt = vec.scale((x, 0.0, z), push.limit_scale)
+    push.tilt = vec.scale(tilt, push.limit_scale)
     push.commanded = vec.scale(push.wanted, push.limit_scale)
 
 

@@ -4,9 +4,8 @@
     φ = K⁻¹·m·(a_x, a_z)            K = ∂(F_x, F_z)/∂φ, summed over the usable gimbals
 
 Without computed levers, φ is then scaled down until each gimbal is within `frac_gimbal` of its
-range and the patterns that cancel its torque take at most `frac_diff` of any engine's margin:
-
-    authority = (T/m)·sin(range)·min(frac_gimbal, frac_diff·differential authority / full torque)
+range and the patterns that cancel its torque take at most `frac_diff` of any engine's margin.
+The authority is the least that this leaves in any direction.
 """
 
 from __future__ import annotations
