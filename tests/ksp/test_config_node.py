@@ -85,7 +85,7 @@ def test_limits(monkeypatch, tmp_path):
     [
         ("a = 1\nb = Восток".encode("cp1251"), "line 2: this is not UTF-8"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\r", "not a text file"),
-        (gzip.compress(b"a = 1")[:-9], "damaged gzip"),
+        (gzip.compress(b"a = 1", mtime=0)[:-9], "damaged gzip"),
     ],
 )
 def test_bytes_that_are_not_text(tmp_path, content, cause):
