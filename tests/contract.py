@@ -14,6 +14,7 @@ SERVED = (
     "Trajectories",
     "FMRS",
     "Tower",
+    "TowerSite",
 )
 
 

@@ -10,7 +10,6 @@ from pytest import approx
 from flybridge.core.wire.tower import BUBBLE, GROUND
 from flybridge.ksp.bodies import launch_sites
 from flybridge.ksp.craft import builtin_crafts
-from tests.bridge import test_conformance
 from tests.contract import contract_members
 from tests.rig import Rig
 from tests.tower.yard import NORTH, SOUTH, TOWER, Yard, named
@@ -115,14 +114,6 @@ def test_each_member_by_id_tests_the_scene_and_then_the_id(center, scene):
             for code, pid in (("NOT_FOUND", "7"), ("NOT_A_TOWER", hopper)):
                 with pytest.raises(RuntimeError, match=rf"^\[{code}\] "):
                     call(pid, *rest)
-
-
-def test_members_match_the_contract(center, monkeypatch):
-    # A member that is limited to a scene is offered in all three, so that it can refuse by code.
-    scenes = {"scenes": ["space_center", "flight", "tracking_station"]}
-    members = [member | scenes for member in contract_members("TowerSite")]
-    monkeypatch.setattr(test_conformance, "contract_members", lambda _: members)
-    test_conformance.test_members_match_the_contract(center.conn, "TowerSite")
 
 
 def test_what_is_installed(center):

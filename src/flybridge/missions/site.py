@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from flybridge.core.errors import InputError
 from flybridge.core.geometry import Vec3
+from flybridge.core.places import vertical_at
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +35,7 @@ class Target:
 
     @property
     def direction_fixed(self) -> Vec3:
-        latitude, longitude = math.radians(self.latitude_deg), math.radians(self.longitude_deg)
-        level = math.cos(latitude)
-        return (level * math.cos(longitude), math.sin(latitude), level * math.sin(longitude))
+        return vertical_at(math.radians(self.latitude_deg), math.radians(self.longitude_deg))
 
     def east_by(self, distance: float, radius: float) -> Target:
         """`distance` [m] along the parallel, on a body of that `radius` [m]."""

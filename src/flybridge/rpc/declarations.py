@@ -36,6 +36,7 @@ class Procedure:
     returns: WireType
     doc: str
     scenes: frozenset[Scene] | None  # None: every scene
+    tests_scene: bool  # it refuses the other scenes itself
     waits: bool
     old_clients: bool
     deprecated: str | None

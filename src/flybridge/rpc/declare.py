@@ -71,6 +71,7 @@ class MemberMark:
     parameters: Mapping[str, str] = field(default_factory=dict)
     old_clients: bool = False
     deprecated: str | None = None
+    tests_scene: bool = False
     internal: bool = False
 
 
@@ -160,15 +161,17 @@ def member(
     parameters: Mapping[str, str] | None = None,
     old_clients: bool = False,
     deprecated: str | None = None,
+    tests_scene: bool = False,
 ) -> Callable[[T], T]:
     """Override what a member's Python definition implies. Put it below `@property`.
 
     A method named `get_X` or `set_X` here is one half of the property X, which lets a setter
     take a `Caller` or wait. `parameters` maps Python names to wire names. With `old_clients`,
     only clients before 0.7 see the member, in place of any other of the same name; a call of
-    theirs that does not fit it goes to that other.
+    theirs that does not fit it goes to that other. With `tests_scene`, the server only publishes
+    `scenes`, and the member refuses the others in its own words.
     """
-    mark = MemberMark(name, _scenes(scenes), parameters or {}, old_clients, deprecated)
+    mark = MemberMark(name, _scenes(scenes), parameters or {}, old_clients, deprecated, tests_scene)
     return lambda function: _mark_member(function, mark)
 
 

@@ -87,7 +87,7 @@ class Endpoint:
             self._function = partial(procedure.function, instance)
             if procedure.caller_index is not None:
                 self._caller_index = procedure.caller_index - 1
-        if procedure.scenes is not None:
+        if procedure.scenes is not None and not procedure.tests_scene:
             self._function = partial(self._in_scene, self._function, procedure.scenes)
 
     def decode(self, arguments: Iterable[schema.Argument]) -> list[Any]:

@@ -167,6 +167,7 @@ class _Scanner:
             returns=returns,
             doc=_doc(function) or _doc(function_of(attribute)),
             scenes=next((each for each in scenes if each is not None), None),
+            tests_scene=mark.tests_scene,
             waits=waits,
             old_clients=mark.old_clients,
             deprecated=mark.deprecated,

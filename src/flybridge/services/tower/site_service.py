@@ -8,7 +8,7 @@ from flybridge.core.errors import ArgumentError, Code, InvalidOperationError
 from flybridge.core.text_table import row
 from flybridge.host.port import GameScene, HostVessel
 from flybridge.ksp.tower_parts import BASE
-from flybridge.rpc.declare import Scene, service
+from flybridge.rpc.declare import Scene, member, service
 from flybridge.services.tower import readings
 from flybridge.services.tower.bubble import Bubble, BubbleState, bubble_status
 from flybridge.services.tower.crafts import EXPANSIONS, Crafts
@@ -19,6 +19,10 @@ from flybridge.services.tower.works import Works
 
 LARGEST_FLOAT32 = 3.4028234663852886e38
 LONGEST_VESSEL_NAME = 1000
+
+# These members refuse another scene themselves, with a code.
+_in_flight = member(scenes=[Scene.FLIGHT], tests_scene=True)
+_at_space_center = member(scenes=[Scene.SPACE_CENTER], tests_scene=True)
 
 
 @service("TowerSite", scenes=[Scene.SPACE_CENTER, Scene.FLIGHT, Scene.TRACKING_STATION])
@@ -45,6 +49,7 @@ class TowerSite:
         """The table tower_status_v1: the tower's anchor, tilt and charge, and a row per hinge."""
         return readings.status_table(self._works, self._tower(persistent_id))
 
+    @_at_space_center
     def tower_spawn_v1(
         self,
         craft_name: str,
@@ -70,6 +75,7 @@ class TowerSite:
         self._save()
         return str(tower.persistent_id)
 
+    @_at_space_center
     def tower_remove_v1(self, persistent_id: str) -> bool:
         """At the space centre: delete the tower, and save."""
         self._only_in("TowerRemoveV1", GameScene.SPACECENTER)
@@ -77,6 +83,7 @@ class TowerSite:
         self._save()
         return True
 
+    @member(scenes=[Scene.SPACE_CENTER, Scene.TRACKING_STATION], tests_scene=True)
     def tower_focus_v1(self, persistent_id: str) -> bool:
         """At the space centre or the tracking station: save, and fly the tower."""
         self._only_in("TowerFocusV1", GameScene.SPACECENTER, GameScene.TRACKSTATION)
@@ -102,6 +109,7 @@ class TowerSite:
         """For each name, a row with it and whether that expansion's parts are known."""
         return [row(name, name in EXPANSIONS) for name in names]
 
+    @_in_flight
     def tower_bubble_v1(self, persistent_id: str, range_m: float) -> list[float]:
         """In flight: keep the tower in physics within that range of the active vessel.
 
@@ -118,11 +126,13 @@ class TowerSite:
             bubble.widen(range_m)
         return bubble_status(self._host, tower, bubble)
 
+    @_in_flight
     def tower_bubble_status_v1(self, persistent_id: str) -> list[float]:
         """In flight: the layout tower_bubble_v1."""
         tower = self._flying_tower("TowerBubbleStatusV1", persistent_id)
         return bubble_status(self._host, tower, self._works.bubbles.get(tower.persistent_id))
 
+    @_in_flight
     def tower_bubble_release_v1(self, persistent_id: str) -> list[float]:
         """In flight: give the tower its own ranges back. Gives the status."""
         tower = self._flying_tower("TowerBubbleReleaseV1", persistent_id)
@@ -130,6 +140,7 @@ class TowerSite:
             bubble.release()
         return bubble_status(self._host, tower, bubble)
 
+    @_in_flight
     def tower_ground_v1(self, persistent_id: str) -> list[float]:
         """In flight: fix the tower's heavy parts and hinges to the ground. Gives the status."""
         tower = self._flying_tower("TowerGroundV1", persistent_id)
@@ -139,11 +150,13 @@ class TowerSite:
             self._works.grounds[tower.persistent_id] = joints
         return ground_status(self._host, tower, joints)
 
+    @_in_flight
     def tower_ground_status_v1(self, persistent_id: str) -> list[float]:
         """In flight: the layout tower_ground_v1."""
         tower = self._flying_tower("TowerGroundStatusV1", persistent_id)
         return ground_status(self._host, tower, self._works.grounds.get(tower.persistent_id))
 
+    @_in_flight
     def tower_ground_release_v1(self, persistent_id: str) -> list[float]:
         """In flight: remove the ground joints. Gives the status."""
         tower = self._flying_tower("TowerGroundReleaseV1", persistent_id)
@@ -151,6 +164,7 @@ class TowerSite:
             joints.release()
         return ground_status(self._host, tower, joints)
 
+    @_in_flight
     def tower_ground_parts_v1(self, persistent_id: str) -> list[str]:
         """In flight: the table tower_ground_parts_v1, of the parts that the joints hold."""
         tower = self._flying_tower("TowerGroundPartsV1", persistent_id)
