@@ -43,3 +43,8 @@ def start_command() -> None:
     logger.handlers = [_Handler()]
     logger.setLevel(logging.INFO)
     logger.propagate = False
+
+
+def end_start_up() -> None:
+    """Before anything that runs for long, whose garbage would otherwise pile up."""
+    gc.set_threshold(700)  # CPython's own

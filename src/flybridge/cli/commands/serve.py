@@ -9,7 +9,7 @@ from typer import Option
 
 from flybridge.cli import options
 from flybridge.core.errors import InputError
-from flybridge.lab.console import complain, say
+from flybridge.lab.console import complain, end_start_up, say
 
 
 def serve(
@@ -84,6 +84,7 @@ def serve(
             pace = "in lockstep" if lockstep else f"at {speed or 1:g}x real time"
             ports = f"RPC port {transport.rpc_port}, stream port {transport.stream_port}"
             print(f"Serving on {bind}, {ports}, {pace}. Ctrl-C stops it.", flush=True)
+            end_start_up()
             if lockstep:
                 serve_lockstep(transport, app.runtime.step)
             else:

@@ -6,7 +6,7 @@ import json
 import sys
 
 from flybridge.core.errors import InputError
-from flybridge.lab.console import complain, start_command
+from flybridge.lab.console import complain, end_start_up, start_command
 
 
 def main() -> None:
@@ -20,6 +20,7 @@ def main() -> None:
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)
+    end_start_up()
     run.run()
 
 
