@@ -219,6 +219,9 @@ def script(sim, ticks):
         vessel = sim.active
         vessel.blocks.switches.rcs, vessel.blocks.pilot.throttle = True, 1.0
         vessel.blocks.pilot.axes = (0.3 * math.sin(tick / 30), 0.1, 0.0)
+        if tick == 90:  # boosters dropped while they burn would fly into the rocket
+            for tank in (tank for part in vessel.parts for tank in part.tanks):
+                tank.amount *= tank.resource.name != "SolidFuel"
         if tick in (5, 100, 160, 220, 260):
             sim.stage(vessel)
         step(sim)

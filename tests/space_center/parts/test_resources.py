@@ -45,11 +45,14 @@ def test_staging_on_the_watched_fuel_separates_at_burnout(launch):
     ]
     vessel.control.throttle, vessel.control.sas = 1, True
     vessel.control.activate_next_stage()
+    # In thick air these blunt boosters tumble into the core once they are dropped.
+    rig.conn.debug.set_circular_orbit(vessel.orbit.body, 200_000)
     for stream, pieces in zip(watched, (2, 1), strict=False):
         for _ in range(3000):
             rig.step()
             if stream() <= 0:
                 break
+        assert stream() == 0
         rig.step()
         vessel.control.throttle = 0
         rig.step()
