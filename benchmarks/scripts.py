@@ -17,11 +17,12 @@ import time, krpc
 conn = krpc.connect()
 vessel = conn.space_center.active_vessel
 control, flight = vessel.control, vessel.flight(vessel.orbit.body.reference_frame)
+conn.debug.infinite_propellant = True
 control.sas = True
 control.throttle = 1
 control.activate_next_stage()
 for _ in range(6000):
-    control.throttle = float(flight.mean_altitude < 70_000)
+    control.throttle = 0.3 - 0.05 * flight.vertical_speed
     time.sleep(0.1)
 """
 TRAINING = """
@@ -66,7 +67,7 @@ def figures() -> Iterator[Figure]:
             "A script that sleeps 0.1 s per pass",
             _speed(sleeper, "Hopper", folder),
             "× real time",
-            f"Ten minutes of Hopper on SAS, a read and a write per pass. {timing}",
+            f"Hopper flies ten minutes through air on SAS, a read and a write per pass. {timing}",
             at_least=150,
         )
         (training := folder / "training.py").write_text(TRAINING, encoding="utf-8")
