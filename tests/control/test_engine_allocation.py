@@ -115,6 +115,25 @@ def test_saturation_hands_the_demand_to_the_law_and_the_allocation_resumes(laggi
         assert reasons[-1] == 0 and (Fallback.RESUMING in reasons) == lagging
 
 
+@pytest.mark.xfail(strict=True, reason="with lagging gimbals, the torque jumps as it resumes")
+def test_the_allocation_resumes_with_no_step_in_torque():
+    with hovering(throttle=0.95, rcs=False) as rig:
+        pilot, gimbals = Mover(rig, WRITES), rig.sim.active.blocks.gimbals
+        gimbals["lags"][:], gimbals["response_speed"][:] = True, 8.0
+        outer_engine(rig).shut_down()
+        pilot.fly(50)
+        pilot.point(rate=(2.0, 0.0, 2.0))
+        rig.step(1)
+        pilot.target["rate"] = (0.0, 0.0, 0.0)
+        reasons, torque = pilot.watch(
+            20, lambda: pilot.allocation()["fallback_reasons"], pilot.torque
+        )
+        resumed = np.flatnonzero(reasons == 0)[0]
+        changes = np.linalg.norm(np.diff(torque, axis=0), axis=1)
+        # The gimbals are still swinging back, so the step before sets the scale.
+        assert changes[resumed - 1] < 1.5 * changes[resumed - 2]
+
+
 def test_it_serves_the_side_force_up_to_what_it_announces():
     with hovering() as rig:
         pilot = Mover(rig, WRITES)
