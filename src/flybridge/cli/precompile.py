@@ -35,9 +35,9 @@ from flybridge.sim.physics.contact.solver import solve
 from flybridge.sim.physics.contact.touching import new_touching, touch
 from flybridge.sim.physics.contact.water import float_vessels
 from flybridge.sim.physics.moving_parts import ArmRows, Twist, weigh_arm
-from flybridge.sim.physics.picking import carry_clear, coast
+from flybridge.sim.physics.picking import carry_clear, coast, may_blow
 from flybridge.sim.physics.sensing import fill_in
-from flybridge.sim.world.stepping import Opening, Upkeep, count_down_in_crowd, count_down_on_rails
+from flybridge.sim.world.stepping import Stepping, is_unsteady
 from flybridge.wire.control_bits import Option
 from flybridge.wire.control_surfaces import SurfaceMode
 
@@ -78,15 +78,14 @@ def fly_every_kernel() -> None:
         terrain.ray_length(ZERO, Y_AXIS)
         fleet = app.host.vessels[0].world.build_fleet()
         assert fleet is not None
-        for kernel in (float_vessels, touch_vessels, touch_ground, solve, fill_in, coast):
+        for kernel in (float_vessels, touch_vessels, touch_ground, solve, fill_in, coast, may_blow):
             compile_for(kernel, fleet)
+        compile_for(is_unsteady, Stepping(app.host).opening)
         compile_for(carry_clear, fleet, 0.0)
         none = np.empty(0, np.int64)
         arm = ArmRows(twist=Twist.new(), carried=none, colliding=none)
         compile_for(weigh_arm, app.host.vessels[0].ship, arm)
         compile_for(touch, new_touching(fleet), 0)
-        for opens in (count_down_in_crowd, count_down_on_rails):
-            compile_for(opens, Opening(upkeep=Upkeep.new()), fleet)
         _compile_guidance()
         _arm_every_layer(conn, persistent_id)
         app.advance(5)

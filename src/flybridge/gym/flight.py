@@ -86,7 +86,7 @@ class Episode:
 
     def link(self) -> bool:
         """Bring `calls` up to date. Gives whether they were not."""
-        if self.calls and self.sim.world.actions is self._actions:
+        if self.calls and self.sim.actions() is self._actions:
             return False
         own = self._actions = self.sim.actions()
         # With many worlds, going through each one's `press` costs more than it saves.

@@ -21,10 +21,9 @@ from flybridge.ksp.parts.catalog import Resource, stock_catalog
 from flybridge.ksp.vessel import VesselDescription
 from flybridge.maths.places import vertical_at
 from flybridge.maths.vec import rotate, scale
-from flybridge.sim.modules.solar_panel import has_lit_panels, light_panels
+from flybridge.sim.modules.solar_panel import light_panels
 from flybridge.sim.physics.actuation import RCS_DELAY
 from flybridge.sim.physics.fleet import Cheats
-from flybridge.sim.physics.picking import UPKEEP_STEPS
 from flybridge.sim.physics.sensing import fill_in
 from flybridge.sim.saves.loading import populate
 from flybridge.sim.scene.failures import FittedFailure
@@ -34,11 +33,9 @@ from flybridge.sim.vessel.vessel import SimVessel
 from flybridge.sim.world import placing, snapshot
 from flybridge.sim.world.crashes import Crash
 from flybridge.sim.world.dispersion import Dispersion
-from flybridge.sim.world.exhaust import blow_exhaust
-from flybridge.sim.world.joining import dock_if_met
-from flybridge.sim.world.ranges import apply_ranges, change_spheres, sweep_rails
+from flybridge.sim.world.ranges import apply_ranges, change_spheres
 from flybridge.sim.world.splitting import Staging
-from flybridge.sim.world.stepping import LONG_STEP, step_actions
+from flybridge.sim.world.stepping import Stepping, do_chores
 from flybridge.sim.world.structures import SimStructures
 from flybridge.sim.world.warp import Warp
 from flybridge.sim.world.world import World
@@ -84,10 +81,10 @@ class Simulator(Host):
         self._adopt(self._new_world(ut))
 
     def open(self) -> None:
-        (self._world.actions or self.actions()).open.take()
+        self.actions().open.take()
 
     def measure(self) -> None:
-        (self._world.actions or self.actions()).measure.take()
+        self.actions().measure.take()
         self.fill_in()
 
     def fill_in(self) -> None:
@@ -96,18 +93,16 @@ class Simulator(Host):
             fill_in(fleet)
 
     def collect(self) -> bool | None:
-        return bool((self._world.actions or self.actions()).collect.take())
+        return bool(self.actions().collect.take())
 
     def actuate(self) -> None:
-        (self._world.actions or self.actions()).actuate.take()
+        self.actions().actuate.take()
 
     def advance(self) -> None:
-        (self._world.actions or self.actions()).advance.take()
+        self.actions().advance.take()
 
     def actions(self) -> StepActions:
-        world = self._world
-        world.actions = world.actions or step_actions(world, self.upkeep)
-        return world.actions
+        return (self._world.stepping or self._stepping()).actions
 
     @property
     def ut(self) -> float:
@@ -334,29 +329,25 @@ class Simulator(Host):
         world = self._world
         world.opening = True
         try:
-            if world.warp.engaged and not world.warp.is_steady:
-                world.warp.open()
-                pace = world.step.dt, world.warp.rate
-                self.changes.pending |= pace != (self.dt, self.warp_rate)
-                self.dt, self.warp_rate = pace
-            if world.crowded:
-                blow_exhaust(world)
-            world.run_tasks(self.dt)
-            if world.crowded:
-                dock_if_met(world)
-            if world.upkeep.countdown < 0 or self.dt > LONG_STEP:
-                world.upkeep.countdown = UPKEEP_STEPS - 1
-                if not world.step.on_rails:
-                    change_spheres(world)
-                    sweep_rails(world)
-                apply_ranges(world)
-                light_panels(world)
+            while True:
+                self._stepping().finish(chore := world.upkeep.chore)
+                if not do_chores(self._stepping().opening, chore + 1):
+                    break
         finally:
             world.opening = False
-            warping = world.warp.engaged and (
-                not world.warp.is_steady or (self.dt > LONG_STEP and has_lit_panels(world))
-            )
-            world.upkeep.busy = bool(world.tasks or warping)
+
+    def change_pace(self, _: object = None) -> None:
+        """Fix the rate and the length of the step that opens."""
+        world = self._world
+        world.warp.open()
+        pace = world.step.dt, world.warp.rate
+        self.changes.pending |= pace != (self.dt, self.warp_rate)
+        self.dt, self.warp_rate = pace
+
+    def _stepping(self) -> Stepping:
+        world = self._world
+        world.stepping = world.stepping or Stepping(self)
+        return world.stepping
 
     def _new_world(self, ut: float) -> World:
         world = World(self.system, self.dispersion, self._delay, self._game_ranges, ut)

@@ -51,11 +51,6 @@ class SolarPanel(Deployable):
             _light(self.part.vessel)
 
 
-def has_lit_panels(world: World) -> bool:
-    """Whether `light_panels` has anything to do."""
-    return any(vessel.loaded and vessel.modules(SolarPanel) for vessel in world.vessels)
-
-
 def light_panels(world: World) -> None:
     for vessel in world.vessels:
         if vessel.loaded and vessel.modules(SolarPanel):

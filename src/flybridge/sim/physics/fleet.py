@@ -33,6 +33,16 @@ class Step(Record):
     remembered_count: int
 
 
+class Upkeep(Record):
+    """Where the opening of steps stands."""
+
+    countdown: int  # steps to the next round of what changes slowly
+    chore: int  # the one that needs Python
+    busy: bool  # there may be tasks
+    steady_until: float = -math.inf  # [s] the UT up to which rails warp keeps its rate and step
+    active: int  # the active vessel's place in the fleet, in that warp
+
+
 class Cheats(Record):
     infinite_propellant: bool
     infinite_electricity: bool

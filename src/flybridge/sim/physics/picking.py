@@ -69,7 +69,7 @@ def _is_low(fleet: Fleet, ship: Ship) -> bool:
     return altitude < max(figures.atmosphere_depth, top) + 1.0
 
 
-@compiled
+@kernel
 def may_blow(fleet: Fleet) -> bool:
     """Whether the exhaust of one vessel may strike another."""
     for index in range(picks(fleet, BURNING, 0)):

@@ -87,6 +87,7 @@ class PartMass(Record):
     """A part's mass. That of a physicsless part is in its carrier's row."""
 
     origin_body: Vec3  # [m]
+    body_from_part: Quat
     com_body: Vec3  # [m]
     gyration_body: Mat3  # [m²] own inertia for each kg
     angular_drag: float

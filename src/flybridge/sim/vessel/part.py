@@ -218,6 +218,7 @@ class SimPart:
         axes = transpose(matrix_from_quat(self.body_from_part))
         piece, collider = self.masses.row, self.collider.row
         piece.origin_body, piece.com_body = self.position_body, self.com_body
+        piece.body_from_part = self.body_from_part
         collider.centre_body, collider.axes_body = self.point_body(self._obstacle_centre), axes
         piece.gyration_body = _turned(self.gyration if self.carrier is self else ZERO, axes)
         cube = self.cube.row

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from itertools import combinations, product
+from typing import TYPE_CHECKING
 
 from flybridge.core.geometry import Vec3
 from flybridge.ksp import topology
@@ -26,7 +27,9 @@ from flybridge.maths.vec import (
 from flybridge.sim.modules.docking import DockingPort, FormerVessel
 from flybridge.sim.physics.picking import DOCKABLE
 from flybridge.sim.vessel.vessel import SimVessel
-from flybridge.sim.world.world import World
+
+if TYPE_CHECKING:
+    from flybridge.sim.world.world import World
 
 # The game's magnets pull ports together from half a metre. Here they latch at once from nearer.
 MAGNET_DISTANCE = 0.5  # [m]

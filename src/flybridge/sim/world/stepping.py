@@ -1,82 +1,149 @@
-"""The world's part of a step: its kernels, and the Python that follows each when it has to."""
+"""The world's part of a step: its kernels, and the Python that follows each when it has to.
+
+A step opens with the chores, in their order. One kernel calls them by their addresses, so each is
+compiled only when a world first has it. A chore's Python may replace the fleet, and the chores
+with it, so the rest are then taken from those that the world has by that time.
+"""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from flybridge.host.port import StepActions
 from flybridge.jit import kernel
-from flybridge.jit.actions import Action
-from flybridge.jit.records import Bundle, Record
+from flybridge.jit.actions import MOST_ARGUMENTS, Action, call_words
+from flybridge.jit.records import Bundle, Ints
+from flybridge.sim.modules.solar_panel import light_panels
 from flybridge.sim.physics.contact.touching import press
-from flybridge.sim.physics.fleet import Fleet
+from flybridge.sim.physics.fleet import Step, Upkeep
 from flybridge.sim.physics.motion import advance
-from flybridge.sim.physics.picking import DOCKABLE, IN_RANGE, UPKEEP_STEPS, coast, may_blow, picks
+from flybridge.sim.physics.picking import DOCKABLE, UPKEEP_STEPS, coast, may_blow, pick
 from flybridge.sim.physics.sensing import collect, sense
+from flybridge.sim.world.exhaust import blow_exhaust
+from flybridge.sim.world.joining import dock_if_met
+from flybridge.sim.world.ranges import apply_ranges, change_spheres, sweep_rails
 
 if TYPE_CHECKING:
+    from flybridge.sim.simulator import Simulator
     from flybridge.sim.world.world import World
 
-
-class Upkeep(Record):
-    """When a step opens in Python."""
-
-    countdown: int  # steps to the next round of what changes slowly
-    busy: bool  # the next one does: there may be tasks, or warp
-    steady_until: float = -math.inf  # [s] the UT up to which rails warp keeps its rate and step
-    active: int  # the active vessel's place in the fleet, in that warp
+LONG_STEP = 1.0  # [s] after one that is longer, every step has a round
 
 
-LONG_STEP = 1.0  # [s] after one that is longer, every step has such a round
+class Chores(NamedTuple):
+    """Those from `round` on are for what changes slowly, and are left out of most steps."""
+
+    pace: Action | None
+    exhaust: Action | None
+    tasks: Action | None
+    docking: Action | None
+    round: Action | None
+    light: Action | None
+
+
+_ROUND = Chores._fields.index("round")
+_NO_CHORE, _IN_PYTHON = -1, 0  # in place of an address
 
 
 class Opening(Bundle):
+    step: Step
     upkeep: Upkeep
+    calls: Ints  # (chore, 6) the `words` of its action
 
 
 @kernel
-def count_down(opening: Opening) -> bool:
-    opening.upkeep.countdown -= 1
-    return opening.upkeep.countdown < 0 or opening.upkeep.busy
+def do_chores(opening: Opening, first: int) -> bool:
+    """Gives whether it has stopped at one that needs Python, which is then `upkeep.chore`."""
+    upkeep = opening.upkeep
+    upkeep.countdown -= first == 0
+    for chore in range(first, len(opening.calls)):
+        if chore == _ROUND:
+            if upkeep.countdown >= 0 and opening.step.dt <= LONG_STEP:
+                break
+            upkeep.countdown = UPKEEP_STEPS - 1
+        words = opening.calls[chore]
+        if words[0] != _NO_CHORE and (
+            words[0] == _IN_PYTHON
+            or call_words(words[0], words[1], words[2], words[3], words[4], words[5])
+        ):
+            upkeep.chore = chore
+            return True
+    return False
 
 
 @kernel
-def count_down_in_crowd(opening: Opening, fleet: Fleet) -> bool:
-    """Among vessels within reach of each other, exhaust may strike and ports may meet."""
-    opening.upkeep.countdown -= 1
-    due = opening.upkeep.countdown < 0 or opening.upkeep.busy
-    return due or may_blow(fleet) or picks(fleet, DOCKABLE, 0) > 1
+def has_tasks(opening: Opening) -> bool:
+    return opening.upkeep.busy
 
 
 @kernel
-def count_down_on_rails(opening: Opening, fleet: Fleet) -> bool:
-    """After a long step, a round has nothing to do if no other vessel is within range."""
-    upkeep, step = opening.upkeep, fleet.step
-    upkeep.countdown -= 1
-    if upkeep.busy or not step.ut + step.dt < upkeep.steady_until:
-        return True
-    if step.dt <= LONG_STEP:
-        return upkeep.countdown < 0
-    upkeep.countdown = UPKEEP_STEPS - 1
-    return picks(fleet, IN_RANGE, upkeep.active) > 1
+def is_unsteady(opening: Opening) -> bool:
+    return not opening.step.ut + opening.step.dt < opening.upkeep.steady_until
 
 
-def step_actions(world: World, upkeep: Callable[[object], None]) -> StepActions:
-    """They hold until the fleet changes, or whether the world is crowded or on rails."""
-    opening = Opening(upkeep=world.upkeep)
-    opens = Action(count_down, opening, then=upkeep)
+class Stepping:
+    """It holds until the world outdates its actions."""
+
+    def __init__(self, sim: Simulator) -> None:
+        world = sim.world
+        calls = np.zeros((len(Chores._fields), 1 + MOST_ARGUMENTS), np.int64)
+        self.opening = Opening(step=world.step, upkeep=world.upkeep, calls=calls)
+        self.chores = _chores(sim, self.opening)
+        for row, chore in zip(calls, self.chores, strict=True):
+            words = [_NO_CHORE] if chore is None else chore.words
+            row[: len(words)] = words
+        opens = Action(do_chores, self.opening, 0, then=sim.upkeep, loaded_only=world.step.on_rails)
+        self.actions = _actions(world, opens)
+
+    def finish(self, index: int) -> None:
+        """What `do_chores` has stopped for."""
+        chore = self.chores[index]
+        assert chore is not None
+        if chore.words[0] == _IN_PYTHON:
+            chore.take()
+        elif chore.then is not None:
+            chore.then(True)
+
+
+def _chores(sim: Simulator, opening: Opening) -> Chores:
+    world = sim.world
+    fleet = world.build_fleet()
+    crowded = world.crowded and fleet is not None
+    pace = Action(is_unsteady, opening, then=sim.change_pace) if world.warp.engaged else None
+    return Chores(
+        pace=pace,
+        exhaust=Action(may_blow, fleet, then=_with(blow_exhaust, world)) if crowded else None,
+        tasks=Action(has_tasks, opening, then=lambda _: world.run_tasks(sim.dt)),
+        docking=Action(pick, fleet, DOCKABLE, 0, then=_with(dock_if_met, world))
+        if crowded
+        else None,
+        round=Action(_round, world),
+        light=Action(light_panels, world),
+    )
+
+
+def _with(work: Callable[[World], None], world: World) -> Callable[[object], None]:
+    return lambda _: work(world)
+
+
+def _round(world: World) -> None:
+    if not world.step.on_rails:
+        change_spheres(world)
+        sweep_rails(world)
+    apply_ranges(world)
+
+
+def _actions(world: World, opens: Action) -> StepActions:
     if (fleet := world.build_fleet()) is None:
         nothing = Action(bool)
         return StepActions(opens, nothing, nothing, Action(world.touch, 0), Action(_wait, world))
     motion = Action(advance, fleet)
     if world.step.on_rails:
-        opens = Action(count_down_on_rails, opening, fleet, then=upkeep, loaded_only=True)
         motion = Action(coast, fleet, then=partial(_carry, world, motion))
-    elif world.crowded:
-        opens = Action(count_down_in_crowd, opening, fleet, then=upkeep)
     touching = world.touching(fleet)
     touching.expected.crowded = world.crowded
     return StepActions(

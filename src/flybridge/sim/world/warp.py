@@ -76,12 +76,6 @@ class Warp:
         altitude = norm(state.position_world) - vessel.body.radius
         return highest_rails_factor(world.system, vessel.body_index, altitude)
 
-    @property
-    def is_steady(self) -> bool:
-        """Whether `open` would leave the coming step as the last one was."""
-        step = self._world.step
-        return step.ut + step.dt < self._world.upkeep.steady_until
-
     def reconsider(self) -> None:
         """Have the next step opened in full, since something has changed that it may depend on."""
         self._world.upkeep.steady_until = -math.inf
@@ -92,7 +86,8 @@ class Warp:
         """Run as fast as is allowed until `ut`, and then at the normal rate."""
         self._rate_limits = (max_rails_rate, max_physics_rate)
         self.target_ut = ut if ut > self._world.ut else None
-        self.engaged = self._world.upkeep.busy = True
+        self.engaged = True
+        self._world.outdate_actions()
         self.reconsider()
         if self.target_ut is None:
             self._rails = self._physics = 0
@@ -122,6 +117,8 @@ class Warp:
             apply_ranges(world)
         step.dt = self._rails_dt(min(rate * TIME_STEP, left)) if self._rails else rate * TIME_STEP
         self.engaged = rate != 1.0 or self.target_ut is not None
+        if not self.engaged:
+            world.outdate_actions()
         whole = self._rails and step.dt == rate * TIME_STEP
         world.upkeep.steady_until = self._steady_until() if whole else -math.inf
 
@@ -135,7 +132,8 @@ class Warp:
 
     def _request(self, rails: int, physics: int) -> None:
         self._rails, self._physics, self.target_ut = rails, physics, None
-        self.engaged = self._world.upkeep.busy = True
+        self.engaged = True
+        self._world.outdate_actions()
         self.reconsider()
 
     def _choose(self, left: float) -> None:

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from flybridge.core.events import Event
 from flybridge.core.geometry import ZERO, Vec3
 from flybridge.host.events import host_event
-from flybridge.host.port import Changes, GameScene, StepActions
+from flybridge.host.port import Changes, GameScene
 from flybridge.host.state import Situation
 from flybridge.ksp.bodies import stock_body
 from flybridge.ksp.crew import FOUNDERS, Roster
@@ -39,6 +39,7 @@ from flybridge.sim.physics.fleet import (
     Fleet,
     Remembered,
     Step,
+    Upkeep,
     build_fleet,
 )
 from flybridge.sim.physics.picking import IN_RANGE, pick
@@ -50,7 +51,7 @@ from flybridge.sim.world import splitting
 from flybridge.sim.world.crashes import Crash, Wreckage, note_tears
 from flybridge.sim.world.dispersion import Dispersion
 from flybridge.sim.world.ids import Ids
-from flybridge.sim.world.stepping import Upkeep
+from flybridge.sim.world.stepping import Stepping
 from flybridge.sim.world.warp import Warp
 
 
@@ -62,13 +63,13 @@ class WorldTask(Protocol):
 class World:
     # Python reads slots three times as fast as the attributes of an object that has been pickled.
     __slots__ = (
-        "_fleet", "_touching", "actions", "by_id", "changes", "cheats", "crowded", "delay",
+        "_fleet", "_touching", "by_id", "changes", "cheats", "crowded", "delay",
         "dry_mass_factor", "events", "focus", "full_sas", "game_mode", "game_ranges", "ids",
         "impacts", "opening", "parts", "remembered", "resources", "roster", "scatter", "scene",
-        "step", "system", "tasks", "upkeep", "vessels", "warnings", "warp", "wreckage",
+        "step", "stepping", "system", "tasks", "upkeep", "vessels", "warnings", "warp", "wreckage",
     )  # fmt: skip
 
-    actions: StepActions | None  # None while they are out of date
+    stepping: Stepping | None  # None while it is out of date
     _touching: Touching | None
 
     def __init__(
@@ -102,7 +103,7 @@ class World:
         self.fleet = None
 
     def __getstate__(self) -> tuple[None, dict[str, Any]]:
-        names = sorted(set(self.__slots__) - {"_fleet", "_touching", "actions"})
+        names = sorted(set(self.__slots__) - {"_fleet", "_touching", "stepping"})
         anew = {"changes": Changes(), "events": [], "fleet": None}
         return None, {name: getattr(self, name) for name in names} | anew
 
@@ -117,7 +118,7 @@ class World:
         self.outdate_actions()
 
     def outdate_actions(self) -> None:
-        self.actions, self.changes.pending = None, True
+        self.stepping, self.changes.pending = None, True
 
     @property
     def ut(self) -> float:
@@ -173,7 +174,7 @@ class World:
     def touch(self, near: int) -> None:
         """The rest of `actuate`, for the vessels that are near something or too hot."""
         if self.crowded != bool(near & NEAR_VESSEL):
-            self.crowded, self.upkeep.busy = not self.crowded, True
+            self.crowded = not self.crowded
             self.outdate_actions()
         if (fleet := self._fleet) is None:
             return
@@ -237,6 +238,7 @@ class World:
             gone = isinstance(task, SimModule) and task.part.id not in self.parts
             if not gone and task.run(dt):
                 self.start(task)
+        self.upkeep.busy = bool(self.tasks)
 
     def add(self, vessel: SimVessel) -> None:
         self.vessels.append(vessel)
