@@ -330,11 +330,12 @@ class Simulator(Host):
         world.opening = True
         try:
             while True:
-                self._stepping().finish(chore := world.upkeep.chore)
-                if not do_chores(self._stepping().opening, chore + 1):
+                self._stepping().finish(world.upkeep.chore)
+                world.upkeep.chore += 1
+                if not do_chores(self._stepping().opening):
                     break
         finally:
-            world.opening = False
+            world.opening, world.upkeep.chore = False, 0
 
     def change_pace(self, _: object = None) -> None:
         """Fix the rate and the length of the step that opens."""

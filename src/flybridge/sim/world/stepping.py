@@ -21,7 +21,7 @@ from flybridge.sim.modules.solar_panel import light_panels
 from flybridge.sim.physics.contact.touching import press
 from flybridge.sim.physics.fleet import Step, Upkeep
 from flybridge.sim.physics.motion import advance
-from flybridge.sim.physics.picking import DOCKABLE, UPKEEP_STEPS, coast, may_blow, pick
+from flybridge.sim.physics.picking import UPKEEP_STEPS, coast, may_blow
 from flybridge.sim.physics.sensing import collect, sense
 from flybridge.sim.world.exhaust import blow_exhaust
 from flybridge.sim.world.joining import dock_if_met
@@ -56,9 +56,10 @@ class Opening(Bundle):
 
 
 @kernel
-def do_chores(opening: Opening, first: int) -> bool:
-    """Gives whether it has stopped at one that needs Python, which is then `upkeep.chore`."""
+def do_chores(opening: Opening) -> bool:
+    """From `upkeep.chore` on. Gives whether it has stopped at one, which needs Python."""
     upkeep = opening.upkeep
+    first, upkeep.chore = upkeep.chore, 0
     upkeep.countdown -= first == 0
     for chore in range(first, len(opening.calls)):
         if chore == _ROUND:
@@ -96,7 +97,7 @@ class Stepping:
         for row, chore in zip(calls, self.chores, strict=True):
             words = [_NO_CHORE] if chore is None else chore.words
             row[: len(words)] = words
-        opens = Action(do_chores, self.opening, 0, then=sim.upkeep, loaded_only=world.step.on_rails)
+        opens = Action(do_chores, self.opening, then=sim.upkeep, loaded_only=world.step.on_rails)
         self.actions = _actions(world, opens)
 
     def finish(self, index: int) -> None:
@@ -114,13 +115,12 @@ def _chores(sim: Simulator, opening: Opening) -> Chores:
     fleet = world.build_fleet()
     crowded = world.crowded and fleet is not None
     pace = Action(is_unsteady, opening, then=sim.change_pace) if world.warp.engaged else None
+    ports = sum(vessel.records.motion.has_docking_port for vessel in world.vessels)
     return Chores(
         pace=pace,
         exhaust=Action(may_blow, fleet, then=_with(blow_exhaust, world)) if crowded else None,
         tasks=Action(has_tasks, opening, then=lambda _: world.run_tasks(sim.dt)),
-        docking=Action(pick, fleet, DOCKABLE, 0, then=_with(dock_if_met, world))
-        if crowded
-        else None,
+        docking=Action(dock_if_met, world) if crowded and ports > 1 else None,
         round=Action(_round, world),
         light=Action(light_panels, world),
     )
