@@ -30,6 +30,9 @@ class Lease:
         self._deadline = self._clock.wall() + self.seconds
         self._last_tick = None if self.steps is None else self._clock.tick + self.steps
 
+    def postpone(self, seconds: float) -> None:
+        self._deadline += seconds
+
     @property
     def expired(self) -> bool:
         if self._last_tick is not None and self._clock.tick > self._last_tick:

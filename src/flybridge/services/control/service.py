@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from flybridge.core.clock import NEVER
 from flybridge.core.errors import ArgumentRangeError
 from flybridge.jit.actions import Action
 from flybridge.rpc.caller import Caller
 from flybridge.rpc.declare import Float32, Scene, service
-from flybridge.runtime.hooks import AGAIN, IDLE, Link, Phase, Plan
+from flybridge.runtime.hooks import IDLE, Link, Phase, Plan
 from flybridge.runtime.plugin import Context
 from flybridge.services.control.authority.arbiter import CommandArbiter
 from flybridge.services.control.authority.armed_vessels import Armings
@@ -95,12 +96,13 @@ class Control(
 
     def _upkeep(self) -> Plan:
         loop = self._arbiter.loop
-        self._arbiter.upkeep()
+        actions = self._arbiter.upkeep()
         if self._arbiter.loop is not loop:  # the link has planned on its being the owner
             self._context.runtime.replan()
         if self._probe.steps_left:
             self._probe.stamp(StepStage.PUMP)
-        return IDLE if self._arbiter.idle and not self._probe.steps_left else AGAIN
+        due = 0 if self._probe.steps_left else self._arbiter.due
+        return Plan(actions, due) if due < NEVER else IDLE
 
     def _reset(self) -> None:
         reason = "the flight ended or another was loaded"

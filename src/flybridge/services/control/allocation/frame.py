@@ -6,6 +6,7 @@ import math
 
 from flybridge.core.geometry import ZERO, Vec3
 from flybridge.jit import compiled, kernel
+from flybridge.jit.actions import read_timer
 from flybridge.jit.records import Floats, overlay
 from flybridge.maths import vec
 from flybridge.model.allocation.cascade import Cascade
@@ -13,7 +14,7 @@ from flybridge.model.side_force.tilt import range_used
 from flybridge.services.control.allocation.reach import refresh_reaches
 from flybridge.services.control.allocation.step import JETS, Allocating, solve_allocation
 from flybridge.services.control.allocation.write import write_allocation
-from flybridge.services.control.loop.memory import Ticks
+from flybridge.services.control.loop.memory import ticks_of
 from flybridge.wire.control_allocation import (
     ALLOCATION_FRAME,
     SOLUTION_FIELDS,
@@ -28,6 +29,7 @@ from flybridge.wire.recorder import claim
 _HEADER, _ENGINE, _GIMBAL, _CONTROLS, _CLOCK = (len(s.fields) for s in ALLOCATION_FRAME.sections)
 _PROTOCOL, _SCHEMA = ALLOCATION_FRAME.protocol, ALLOCATION_FRAME.schema
 BLOCK_START, WRITING_START = ALLOCATION_FRAME.fields.index("state"), len(SOLUTION_FIELDS)
+_COST_FIELD = ALLOCATION_FRAME.fields.index("cost_us")
 _TARGETS = SOLUTION_FIELDS.index("target_fx_n")
 _OFF, _WRITING, _FALLEN_BACK = range(3)
 
@@ -41,26 +43,25 @@ def frame_length(engines: int, gimbals: int) -> int:
 
 
 @kernel
-def allocate_and_record(work: Allocating, may_throttle: bool, ticks: Ticks) -> int:
-    """Gives the frame's slot. Its `cost_us` is left to the caller."""
+def allocate_and_record(work: Allocating) -> None:
+    loop = work.rigging.loop
+    started, ticks = read_timer(loop.memory.turn.timer), ticks_of(loop.memory.clock)
     solve_allocation(work)
     solution, writing = _solution_at(work.block, 0), _writing_at(work.block, WRITING_START)
     refresh_reaches(work, solution, writing, work.ring.cursor.written)
-    write_allocation(work, may_throttle)
+    write_allocation(work)
     _write_solution(work, solution)
     _write_families(work, solution)
     _write_handover(work, writing)
 
-    loop = work.rigging.loop
     length = frame_length(int(solution.engine_count), len(loop.blocks.gimbals))
-    slot = claim(work.ring, length)
-    frame = work.ring.frames[slot]
+    frame = work.ring.frames[claim(work.ring, length)]
     frame[0], frame[1], frame[2], frame[length - 1] = _PROTOCOL, _SCHEMA, ticks[0], ticks[2]
     frame[3], frame[4] = loop.blocks.state.ut, loop.memory.counters.persistent_id
     for index in range(len(work.block)):
         frame[BLOCK_START + index] = work.block[index]
     _write_rows(work, frame)
-    return slot
+    frame[_COST_FIELD] = 1e6 * (read_timer(loop.memory.turn.timer) - started)
 
 
 @compiled

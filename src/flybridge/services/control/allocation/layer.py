@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Callable
 
 import numpy as np
 
-from flybridge.jit.binding import compile_for
+from flybridge.jit.actions import Action
 from flybridge.model.allocation.cascade import new_cascade
 from flybridge.model.allocation.handover import Handover, Remainder
 from flybridge.model.side_force.lateral import Shares
@@ -26,10 +25,10 @@ from flybridge.services.control.allocation.step import (
     Share,
     ThrustHold,
 )
-from flybridge.services.control.allocation.write import plan_hand_back
-from flybridge.services.control.loop.layer import Layer, in_order
+from flybridge.services.control.allocation.write import has_handed_back, is_idle, plan_hand_back
+from flybridge.services.control.loop.layer import Layer, Stages, in_order
 from flybridge.services.control.loop.lever_layer import LeverLayer
-from flybridge.services.control.loop.memory import Loop, Ticks
+from flybridge.services.control.loop.memory import Loop
 from flybridge.wire.control_allocation import (
     ALLOCATION_BLOCK,
     ALLOCATION_FRAME,
@@ -38,21 +37,19 @@ from flybridge.wire.control_allocation import (
 )
 from flybridge.wire.recorder import Recorder
 
-_COST_FIELD = ALLOCATION_FRAME.fields.index("cost_us")
-
 
 class AllocationLayer(Layer):
-    def __init__(self, levers: LeverLayer, shares: Shares, allowed: Callable[[], bool]) -> None:
+    def __init__(self, levers: LeverLayer, shares: Shares) -> None:
         self.wanted = True  # false once its options are cleared
         self.recorder = Recorder(ALLOCATION_FRAME)
-        self._levers, self._shares, self._may_throttle = levers, shares, allowed
+        self._levers, self._shares = levers, shares
         self._handover, self._hold = Handover.new(), ThrustHold.new()
         self._gone = 0
 
     @property
     def over(self) -> bool:
         """Whether its option is off and it has handed every actuator back."""
-        return not (self.wanted or self._handover.writing or self._handover.decay_steps)
+        return not self.wanted and is_idle(self._handover)
 
     def hold_thrust(self, on: bool) -> None:
         """Switching it on counts the engines afresh."""
@@ -88,17 +85,15 @@ class AllocationLayer(Layer):
             ring=self.recorder.ring,
         )
 
-    def compile(self) -> bool:
-        built = compile_for(plan_hand_back, self._work)
-        return built | compile_for(allocate_and_record, self._work, True, (0, 0, 0))
+    def stages(self) -> Stages:
+        work = self._work
+        prepare, finish = Action(plan_hand_back, work), Action(allocate_and_record, work)
+        return Stages(prepare=(prepare,), finish=(finish,))
 
-    def prepare(self) -> None:
-        plan_hand_back(self._work)
-
-    def finish(self, ticks: Ticks) -> None:
-        started = time.perf_counter()
-        slot = allocate_and_record(self._work, self._may_throttle(), ticks)
-        self._work.ring.frames[slot, _COST_FIELD] = 1e6 * (time.perf_counter() - started)
+    def ending(self, then: Callable[[object], bool]) -> tuple[Action, ...]:
+        """Calls `then` in the step in which it is `over`."""
+        watch = Action(has_handed_back, self._work, then=then)  # compiled before it is needed
+        return () if self.wanted else (watch,)
 
     def let_go(self) -> None:
         self._handover.writing = False

@@ -7,6 +7,7 @@ import math
 from flybridge.jit import compiled, kernel
 from flybridge.maths import vec
 from flybridge.model.allocation.handover import (
+    Handover,
     add_remainders,
     cover_gimbals,
     fade,
@@ -30,7 +31,7 @@ def plan_hand_back(work: Allocating) -> None:
     """Before the plain law runs: ready it to take over, as it may have to on any step."""
     levers, handover, attempt = work.rigging.levers, work.handover, work.attempt
     kept, demand = fade(handover), work.rigging.demand
-    if not (handover.writing or handover.decay_steps):
+    if is_idle(handover):
         return
     taken = _anchor_columns(work, kept)
     if handover.writing:
@@ -49,6 +50,16 @@ def plan_hand_back(work: Allocating) -> None:
     added, sensed = vec.sub(torque, levers.hull.planned_torque), work.rigging.loop.law.sensed
     if vec.is_finite(added):
         sensed.torque_free, levers.hull.planned_torque = vec.add(sensed.torque_free, added), torque
+
+
+@kernel
+def has_handed_back(work: Allocating) -> bool:
+    return is_idle(work.handover)
+
+
+@compiled
+def is_idle(handover: Handover) -> bool:
+    return not handover.writing and handover.decay_steps == 0
 
 
 @compiled
@@ -99,7 +110,7 @@ def _gimbal_missing(work: Allocating) -> bool:
 
 
 @compiled
-def _faults(work: Allocating, may_throttle: bool) -> int:
+def _faults(work: Allocating) -> int:
     outcome, memory, total = work.cascade.outcome, work.rigging.loop.memory, 0.0
     for actuator in work.cascade.actuators:
         total += actuator.command + actuator.change + actuator.up + actuator.priority
@@ -109,7 +120,7 @@ def _faults(work: Allocating, may_throttle: bool) -> int:
         (not outcome.converged, Fallback.NOT_CONVERGED.value),
         (outcome.limited & _ESSENTIAL_LEVELS != 0, Fallback.SATURATED.value),
         (memory.conditions.reasons & Reason.TICK_GAP != 0, Fallback.STALE.value),
-        (not may_throttle, Fallback.LEASE.value),
+        (not memory.turn.may_throttle, Fallback.LEASE.value),
         (_gimbal_missing(work), Fallback.GIMBAL_MISSING.value),
         (not math.isfinite(total), Fallback.EXCEPTION.value),
     )
@@ -120,10 +131,10 @@ def _faults(work: Allocating, may_throttle: bool) -> int:
 
 
 @compiled
-def write_allocation(work: Allocating, may_throttle: bool) -> None:
+def write_allocation(work: Allocating) -> None:
     levers, handover = work.rigging.levers, work.handover
     channels = work.rigging.loop.memory.channels
-    stops = hand_over(handover, _faults(work, may_throttle), work.cascade.outcome.horizon)
+    stops = hand_over(handover, _faults(work), work.cascade.outcome.horizon)
     work.rigging.demand.allocated = handover.writing
     if stops and not (channels.pitch_yaw or channels.bridging):
         # The plain law is not writing either, so the throttles' whole offsets must fade out.

@@ -32,10 +32,10 @@ Clients cannot lease on other vessels, so a loop there has no rival. It writes i
 inactive options, and is listed in `inactive`. When that vessel becomes active the loop lets go, and
 asks again from FREE.
 
-In a step the loops come first. Each asks `offers`, runs, and tells `record` whether it holds the
-gimbals; the owner need do neither for as long as it holds them. Then `upkeep` ends what has run
-out, applies the frame that is due, and writes the single leases. Between steps a procedure calls
-`refresh` first, so that it sees what the next step would.
+In a step the loops come first. Each asks `offers`, runs, and tells `record` if it has taken the
+gimbals or let go of them; the owner need not ask. Then `upkeep` ends what has run out, applies the
+frame that is due, and has the single leases written. Nothing changes by itself before the tick
+`due`. Between steps a procedure calls `refresh` first, so that it sees what the next step would.
 
 Whether a loop *wants* to write is the law's decision, in `model/attitude/channels.py`.
 """
@@ -44,9 +44,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from flybridge.core.clock import NEVER, STEP
 from flybridge.core.errors import Code, InvalidOperationError
 from flybridge.core.lease import Lease, TokenMemory, new_token
 from flybridge.host.port import HostVessel
+from flybridge.jit.actions import Action
 from flybridge.rpc.caller import Caller
 from flybridge.runtime.plugin import Context
 from flybridge.runtime.ticking import PUMP_TICK
@@ -96,19 +98,24 @@ class CommandArbiter:
         self.owner: Owner | None = None
         self.waiting: CommandFrame | None = None
         self.loop: Arming | None = None  # the attitude loop that is the owner
-        self.inactive: dict[Arming, Lease] = {}  # loops that hold another vessel's gimbals
+        # Loops that hold another vessel's gimbals. One that has let go is listed for its lease.
+        self.inactive: dict[Arming, Lease | None] = {}
         self._host = context.host
         self._clock = context.clock
         self._tokens = TokenMemory(_REMEMBERED_TOKENS)
 
     @property
-    def idle(self) -> bool:
-        """Whether `upkeep` has nothing to do for as long as the vessels stay as they are."""
-        owner, leases = self.owner, self.leases
-        return not (owner and owner.is_client) and (leases is None or not leases.in_use)
+    def due(self) -> int:
+        """A tick before which nothing runs out and no frame is due, if no client acts."""
+        due = NEVER if self.leases is None else self.leases.due
+        if self.owner is not None and self.owner.is_client:
+            due = min(due, self.owner.lease.due)
+        if self.waiting is not None:
+            due = min(due, self.tick.last_tick + self.waiting.apply_tick - self.tick.value)
+        return due
 
-    def upkeep(self) -> None:
-        """End what has run out, apply the frame that is due, and write the single leases."""
+    def upkeep(self) -> tuple[Action, ...]:
+        """End what has run out, and apply the frame that is due. The actions write the leases."""
         vessel, leases = self._host.active, self.leases
         if (
             vessel is None
@@ -117,13 +124,12 @@ class CommandArbiter:
         ):
             self.notice()
         if self.leases is None:
-            return
+            return ()
         if self.owner is not None and self.owner.is_client:
             self._expire_owner()
             if self.waiting is not None and self.waiting.apply_tick <= self.tick.value:
                 self._apply(self.waiting, self.leases)
-        if self.leases.in_use:
-            self.leases.upkeep()
+        return self.leases.upkeep(self._clock.tick)
 
     def notice(self) -> bool:
         """Drop everything if the active vessel or its topology has changed, and say so."""
@@ -226,7 +232,7 @@ class CommandArbiter:
         return self.owner is None and not self.leases
 
     def record(self, arming: Arming, active: bool, holding: bool) -> None:
-        """After the step of a loop that is not the owner, or is and has let go."""
+        """After a step in which a loop has taken the gimbals, or let go of them."""
         if holding and active:
             lease = ClientLease(self._clock, _LOOP_SECONDS, None)
             self.acquire(f"AttitudeV1:{arming.persistent_id}", lease)
@@ -235,7 +241,16 @@ class CommandArbiter:
         if arming is self.loop:
             self.release(None)
         if holding:
-            self.inactive[arming] = Lease(self._clock, _LOOP_SECONDS)
+            self.inactive[arming] = None
+        elif self.holds_inactive(arming):
+            self.inactive[arming] = self.since_last_step()
+
+    def holds_inactive(self, arming: Arming) -> bool:
+        return arming in self.inactive and self.inactive[arming] is None
+
+    def since_last_step(self) -> Lease:
+        """That of a loop which held an inactive vessel's gimbals in the step before this one."""
+        return Lease(self._clock, _LOOP_SECONDS - STEP)
 
     def withdraw(self, arming: Arming) -> None:
         """A loop has ended, or could not run in this step."""

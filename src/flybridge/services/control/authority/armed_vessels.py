@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from functools import partial
 
-from flybridge.core.clock import NEVER
 from flybridge.core.errors import Code, InvalidOperationError
 from flybridge.core.lease import TokenMemory
 from flybridge.host.port import HostVessel
 from flybridge.jit.actions import Action
 from flybridge.model.attitude.channels import ClientTerms
 from flybridge.rpc.caller import Caller
-from flybridge.runtime.hooks import AGAIN, IDLE, Hook, Link, Phase, Plan
+from flybridge.runtime.hooks import IDLE, Hook, Link, Phase, Plan
 from flybridge.runtime.plugin import Context
 from flybridge.runtime.ticking import cells_of
 from flybridge.services.control.authority.arbiter import CommandArbiter
 from flybridge.services.control.authority.arming import Arming, ArmingCarryOver
 from flybridge.services.control.authority.client_lease import ClientLease
-from flybridge.services.control.loop.memory import Loop, LoopClock
-from flybridge.services.control.loop.step import WHOLE, count_step, step
+from flybridge.services.control.loop.memory import LoopClock
+from flybridge.services.control.loop.step import count_step
+from flybridge.services.control.throttle.order import MainThrottle
 from flybridge.wire.control_bits import Reason, Write
 
 ATTITUDE_TICK = "attitude.tick"
@@ -41,8 +41,8 @@ class Armings:
         self._arbiter = arbiter
         self._tokens = TokenMemory(_REMEMBERED_TOKENS)
         # Vessels whose loop expired while it set the throttle. Each one's engines stay cut until
-        # the client sets a throttle other than the one kept here, which is long out of date.
-        self._cuts: dict[int, float] = {}
+        # the client sets a throttle other than its last, which is long out of date.
+        self._cuts: dict[int, MainThrottle] = {}
         self._chain: list[Hook] | None = None
         self._order_reason = 0
 
@@ -79,18 +79,21 @@ class Armings:
     def settle(self, arming: Arming) -> None:
         """After a change of options: compile the kernels that the arming now needs.
 
-        That can take longer than a lease lasts, so every lease is then renewed.
+        That can take longer than a lease lasts, so the leases do not count that time.
         """
         arming.settle()
         # Any vessel's blocks will do, since all have the same type.
         vessel = next((each for each in self._host.vessels if each.loaded), None)
-        if vessel is not None and arming.compile(
-            vessel.blocks, self._arbiter.control_status.holds(vessel)
-        ):
-            for each in self.by_vessel.values():
-                each.lease.renew()
-            if self._arbiter.owner is not None:
-                self._arbiter.owner.lease.renew()
+        if vessel is None:
+            return
+        clock, owner = self._context.clock, self._arbiter.owner
+        started = clock.wall()
+        arming.compile(vessel.blocks, self._arbiter.control_status.holds(vessel))
+        spent = clock.wall() - started
+        for each in self.by_vessel.values():
+            each.lease.postpone(spent)
+        if owner is not None:
+            owner.lease.postpone(spent)
 
     def find(self, token: str) -> Arming | None:
         self.expire()
@@ -124,8 +127,8 @@ class Armings:
                 arming.lease.note_end(arming.token, self._tokens)
                 self.disarm(arming, None)
                 self._context.runtime.replan()  # `renew` comes here too
-                if arming.throttle is not None and arming.throttle.wrote:
-                    self._cuts[arming.persistent_id] = arming.throttle.client_throttle
+                if arming.throttle is not None and arming.throttle.account.wrote:
+                    self._cuts[arming.persistent_id] = arming.throttle
 
     def disarm(self, arming: Arming, reason: str | None) -> None:
         if reason is not None:
@@ -143,13 +146,12 @@ class Armings:
         """Control's link in the fly-by-wire chain: every armed vessel's loop."""
         if self.by_vessel:
             self.expire()
-        if self._cuts:
-            self._keep_engines_cut()
+        cuts = self._keep_engines_cut() if self._cuts else ()
         if not self.by_vessel or self._count is None:
-            return AGAIN if self._cuts else IDLE
+            return Plan(cuts) if cuts else IDLE
         if self._chain is not self._hooks[Phase.CONTROL]:
             self._survey_chain()
-        plan = Plan((self._count,), NEVER if self._arbiter.idle and not self._cuts else 0)
+        plan = Plan((*cuts, self._count), self._arbiter.due)
         for arming in self.by_vessel.values():
             vessel = self._host.find(arming.persistent_id)
             arming.loaded = vessel is not None and vessel.loaded and not vessel.packed
@@ -171,32 +173,20 @@ class Armings:
             loop = arming.fit(vessel.blocks, arbiter.control_status.holds(vessel))
             reasons, plan.until = Reason.TOPOLOGY_CHANGED.value, 0
         if arming.armed:
-            arming.layers.active, reasons = active, reasons | self._order_reason
+            reasons |= self._order_reason
             owner = active and arming is arbiter.loop  # it keeps them without asking
             offered = owner or arbiter.offers(arming, active)
-            held = 1 if owner else _EITHER if arming is arbiter.loop else 0
-        arming.tell(vessel, reasons, offered)
-        if arming.planned[0] != (key := (loop, arming.is_compiled, active, held)):
-            record = partial(self._record, arming, active) if arming.armed else None
-            if arming.is_compiled:
-                arming.planned = key, (Action(step, loop, WHOLE, held, then=record),)
-            else:
-                arming.planned = key, (Action(self._step, arming, vessel, loop, held, then=record),)
-        plan.actions += arming.planned[1]
+            holding = owner or (not active and arbiter.holds_inactive(arming))
+            held = 1 if holding else _EITHER if arming is arbiter.loop else 0
+        arming.tell(reasons, offered, active or not arming.armed)
+        plan.actions += arming.frames.follow(vessel) + arming.actions(loop, held, self._record)
 
-    def _step(self, arming: Arming, vessel: HostVessel, loop: Loop, held: int) -> bool:
-        try:
-            return arming.step(loop, held)
-        except Exception as error:
-            self._note_failure(arming, vessel, error)
-            self._context.runtime.replan()
-            return False
-
-    def _record(self, arming: Arming, active: bool, _: object) -> bool:
-        """Gives whether the owner has changed, and with it the plan."""
-        owner = self._arbiter.loop
-        self._arbiter.record(arming, active, arming.memory.channels.gimbals_held)
-        return self._arbiter.loop is not owner
+    def _record(self, arming: Arming) -> bool:
+        """True, since the plan was made for the hold as it was."""
+        active = self._host.active
+        is_active = active is not None and active.persistent_id == arming.persistent_id
+        self._arbiter.record(arming, is_active, arming.memory.channels.gimbals_held)
+        return True
 
     def _note_failure(self, arming: Arming, vessel: HostVessel, error: Exception) -> None:
         """One vessel's trouble must not end another's loop."""
@@ -209,13 +199,19 @@ class Armings:
         arming.sit_out(reason)
         self._arbiter.withdraw(arming)
 
-    def _keep_engines_cut(self) -> None:
-        for persistent_id, stale in tuple(self._cuts.items()):
+    def _keep_engines_cut(self) -> tuple[Action, ...]:
+        actions = []
+        for persistent_id, throttle in tuple(self._cuts.items()):
             vessel = self._host.find(persistent_id)
-            if vessel is None or not vessel.loaded or vessel.blocks.controls.throttle != stale:
+            if vessel is None or not vessel.loaded:
                 del self._cuts[persistent_id]
             else:
-                vessel.blocks.controls.throttle = 0.0
+                actions.append(throttle.cutting(vessel.blocks, partial(self._uncut, persistent_id)))
+        return tuple(actions)
+
+    def _uncut(self, persistent_id: int, _: object) -> bool:
+        del self._cuts[persistent_id]
+        return True
 
     def _survey_chain(self) -> None:
         """Check that the loop runs after the AutoPilot, whose output it must overwrite.

@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from flybridge.core.errors import FlybridgeError
-from flybridge.core.geometry import IDENTITY
 from flybridge.core.lease import new_token
 from flybridge.host.blocks import Blocks
 from flybridge.host.port import Delays as DeclaredDelays
-from flybridge.host.port import HostVessel
 from flybridge.jit.actions import TIMER, Action
-from flybridge.jit.binding import compile_for, entry
 from flybridge.model.actuators import delay
 from flybridge.model.attitude.channels import ClientTerms, StepConditions, WriteDecision
-from flybridge.model.attitude.reference_ring import DIRECTION, LATERAL, THROTTLE, ReferenceSample
+from flybridge.model.attitude.reference_ring import ReferenceSample
 from flybridge.model.attitude.signals import DAMP_ROLL
 from flybridge.model.steadying import new_steadier
-from flybridge.model.throttle.flip_assist import ThrottleReason
 from flybridge.services.control.authority.client_lease import ClientLease
 from flybridge.services.control.loop.active_layers import ActiveLayers
-from flybridge.services.control.loop.frame import CAPABILITY_FIELD, frame_length
+from flybridge.services.control.loop.client_frames import OF_RING, OF_THROTTLE, ClientFrames
+from flybridge.services.control.loop.frame import frame_length
 from flybridge.services.control.loop.memory import (
     ArmingMemory,
     GimbalTrace,
@@ -38,20 +34,14 @@ from flybridge.services.control.loop.memory import (
     law_for,
 )
 from flybridge.services.control.loop.ring import ReferenceRing
-from flybridge.services.control.loop.step import CLOSE, END, FLY, GATHER, WHOLE, step, ticks_of
+from flybridge.services.control.loop.step import CLOSE, END, FLY, GATHER, WHOLE, step
 from flybridge.services.control.throttle.order import MainThrottle
-from flybridge.services.shared.axes import (
-    OTHER_AXES,
-    WORLD_AXES,
-)
 from flybridge.services.shared.control_status import LeasedRows
-from flybridge.services.shared.handles import FrameHandle
 from flybridge.wire.control_attitude import FRAME
-from flybridge.wire.control_bits import Capability, DelayMode, Option, Reason, Write
+from flybridge.wire.control_bits import DelayMode, Option, Reason, Write
 from flybridge.wire.recorder import Recorder
 
-_WARP = Reason.WARP.value
-_FRAME_CONVERSION = Reason.FRAME_CONVERSION.value
+_LATERAL_WHILE_INACTIVE = 2
 
 
 @dataclass(slots=True)
@@ -84,9 +74,11 @@ class Arming:
         self.lease = lease
         self.armed = terms.armed
         self.inactive_options = inactive
+        self.frames = ClientFrames()
         self.memory = ArmingMemory(
             clock=clock,
             turn=Turn.new(timer=TIMER),
+            frames=self.frames.rows,
             terms=terms,
             setup=Setup.new(),
             reference=Reference.new(),
@@ -97,15 +89,14 @@ class Arming:
             delays=delay.new_delays(),
             counters=history.counters,
         )
-        self.frame: FrameHandle | None = None  # of the reference
         self.loop: Loop | None = None
         self.loaded = False
         self.throttle: MainThrottle | None = None
         self.ring: ReferenceRing | None = None
         self.options = 0  # as asked for; the terms also hold those that are implied
-        self.layers = ActiveLayers(inactive)
-        self.planned: tuple[object, tuple[Action, ...]] = None, ()  # for what, and its step
-        self._told: tuple[int, int, bool] | None = None  # what the kernel last was
+        self.layers = ActiveLayers()
+        self._planned: tuple[object, tuple[Action, ...]] = None, ()  # for what, and its step
+        self._told: tuple[int, bool, bool] | None = None  # what the kernel last was
 
     def set_options(self, options: int) -> None:
         """An option that is cleared takes with it what it stored."""
@@ -115,12 +106,15 @@ class Arming:
         memory.terms.write_mask &= allowed_write_mask(options)
         if not options & Option.ROLL_TARGET:
             memory.reference.roll_mode = DAMP_ROLL
-        self.throttle = self.throttle or MainThrottle() if options & Option.MAIN_THROTTLE else None
+        if options & Option.MAIN_THROTTLE:
+            self.throttle = self.throttle or MainThrottle()
+        else:
+            self.throttle = self.frames.handles[OF_THROTTLE] = None
         if options & Option.REFERENCE_RING:
-            self.ring = self.ring or ReferenceRing(memory.previewed)
+            self.ring = self.ring or ReferenceRing(memory)
         elif self.ring is not None:
             self.ring.close()
-            self.ring = None
+            self.ring = self.frames.handles[OF_RING] = None
 
     def settle(self) -> None:
         """Bring the implied options and the layers' order up to date, after either has changed."""
@@ -129,6 +123,7 @@ class Arming:
         self.layers.arrange(self.memory.setup.pivot_mode)
         if self.loop is not None:
             self.layers.fit(self.loop)
+        self._planned = None, ()
 
     def set_delays(self, mode: DelayMode, declared: DeclaredDelays) -> None:
         """Asking again for the same mode keeps what has been measured."""
@@ -147,21 +142,22 @@ class Arming:
             family.steps = 0 if mode is DelayMode.OFF else min(count, delay.MAX_DELAY)
             family.measured, family.known_steps = False, 0
 
-    def compile(self, blocks: Blocks, holds: LeasedRows) -> bool:
-        """Have the kernels ready, and say whether that took any work."""
+    def compile(self, blocks: Blocks, holds: LeasedRows) -> None:
+        """Have the kernels ready. Making an action builds its kernel."""
         loop = self.loop or self._loop_over(blocks, holds)
-        built = compile_for(step, loop, WHOLE, 0)
-        built |= self.layers.compile(loop)
-        built |= self.throttle is not None and self.throttle.compile(loop)
-        built |= self.ring is not None and self.ring.compile()
-        return built
+        Action(step, loop, WHOLE, 0)
+        self.layers.compile(loop)
+        if self.ring is not None:
+            self.ring.action(loop)
+        if self.throttle is not None:
+            self.throttle.action(loop)
+            self.throttle.cutting(blocks, bool)
 
     def fit(self, blocks: Blocks, holds: LeasedRows) -> Loop:
         """Make the loop's memory anew, for a vessel whose parts have changed or are new to it."""
         self.let_go()
         old, history = self.loop, self.history
         self.loop = self._loop_over(blocks, holds)
-        self._kernel = entry(step, self.loop, WHOLE, 0)
         self.layers.fit(self.loop)
         if old is not None:
             self.loop.law.worked.hedge = old.law.worked.hedge
@@ -170,32 +166,31 @@ class Arming:
             history.counters.generation += 1
         return self.loop
 
-    @property
-    def is_compiled(self) -> bool:
-        """Whether its step is one call of the kernel, which needs nothing of Python."""
-        plain = self.ring is None and self.throttle is None and not self.layers.running
-        return plain and self._told is not None and self._told[0] != OTHER_AXES
-
-    def tell(self, vessel: HostVessel, reasons: int, available: bool) -> None:
+    def tell(self, reasons: int, available: bool, active: bool) -> None:
         """What holds for its steps from now on."""
-        axes = WORLD_AXES if self.frame is None else self.frame.axes_for(vessel)
-        if self._told != (told := (axes, reasons, available)):
+        may_throttle = active or self.inactive_options & _LATERAL_WHILE_INACTIVE != 0
+        if self._told != (told := (reasons, available, may_throttle)):
             turn = self.memory.turn
-            turn.axes, turn.reasons, turn.gimbals_available = self._told = told
+            turn.reasons, turn.gimbals_available, turn.may_throttle = self._told = told
 
-    def step(self, loop: Loop, held: int) -> bool:
-        """A step from Python, with its frame and its layers. It gives what the kernel gives."""
-        assert self._told is not None
-        (axes, reasons, _), turn = self._told, self.memory.turn
-        if axes == OTHER_AXES and self.frame is not None:
-            try:
-                turn.world_from_frame, turn.reasons = self.frame.world_from_frame(), reasons
-            except FlybridgeError:
-                turn.world_from_frame, turn.reasons = IDENTITY, reasons | _FRAME_CONVERSION
-        if self.ring is None and self.throttle is None and not self.layers.running:
-            return self._kernel(loop, WHOLE, held)
-        self._step_in_stages(loop)
-        return self._kernel(loop, END, held)
+    def actions(
+        self, loop: Loop, held: int, record: Callable[[Arming], bool]
+    ) -> tuple[Action, ...]:
+        """One step. If it is armed, `record` follows when its hold on the gimbals is not `held`."""
+        if self._planned[0] == (loop, held):
+            return self._planned[1]
+        gather, prepare, finish = self.layers.stages(self._rearrange)
+        if self.throttle is not None:
+            finish = (self.throttle.action(loop), *finish)
+        actions, stages = [] if self.ring is None else [self.ring.action(loop)], 0
+        for stage, after in ((GATHER, gather), (CLOSE, prepare), (FLY, finish)):
+            stages |= stage  # those with nothing between them are one call
+            if after:
+                actions += (Action(step, loop, stages, 0), *after)
+                stages = 0
+        then = (lambda _: record(self)) if self.armed else None
+        self._planned = (loop, held), (*actions, Action(step, loop, stages | END, held, then=then))
+        return self._planned[1]
 
     def sit_out(self, reason: Reason) -> None:
         """Note a step on which the loop could not run, and stop writing."""
@@ -203,7 +198,7 @@ class Arming:
         self.memory.channels.reasons = reason
         forget_chain(self.history.counters)
         if self.throttle is not None:
-            self.throttle.wrote = False
+            self.throttle.account.wrote = False
 
     def let_go(self) -> None:
         """Stop writing. The gimbals go on from where they are, under the game's own law."""
@@ -214,34 +209,9 @@ class Arming:
         channels.gimbals_held = channels.pitch_yaw = channels.roll = channels.bridging = False
         channels.written_axes = channels.standing_axes = 0
 
-    def _step_in_stages(self, loop: Loop) -> None:
-        """The order of a step with layers: each stage of the kernel, then their part in it."""
-        layers, ticks = self.layers.running, ticks_of(self.memory.clock)
-        if self.ring is not None:
-            self.ring.serve(loop.blocks.state.ut)
-        if layers:
-            self._kernel(loop, GATHER, 0)
-            for layer in layers:
-                layer.gather()
-            self._kernel(loop, CLOSE, 0)
-            for layer in layers:
-                layer.prepare()
-        self._kernel(loop, FLY if layers else GATHER | CLOSE | FLY, 0)
-        if self.throttle is not None:
-            warped = self.memory.conditions.reasons & _WARP
-            self.throttle.step(loop, self.armed and not warped, ticks[0])
-        if layers:
-            self.layers.finish(ticks)
-            used = self.memory.findings.capabilities | Capability.LAW * loop.law.worked.ran
-            loop.ring.frames[self.memory.turn.slot, CAPABILITY_FIELD] = used
-        if self.ring is not None:
-            self.ring.used = self._ring_channels_used(loop)
-
-    def _ring_channels_used(self, loop: Loop) -> int:
-        pointed = loop.law.target.valid and not math.isnan(self.memory.previewed.direction[0])
-        throttled = self.throttle is not None and self.throttle.reason == ThrottleReason.RING
-        pushed = self.layers.lateral is not None and self.layers.lateral.request.previewed
-        return DIRECTION * pointed + LATERAL * pushed + THROTTLE * throttled
+    def _rearrange(self, _: object) -> bool:
+        self.settle()
+        return True
 
     def _loop_over(self, blocks: Blocks, holds: LeasedRows) -> Loop:
         law, recorder = law_for(blocks), self.history.recorder

@@ -6,9 +6,11 @@ are back as soon as it ends, however it ends.
 
 from __future__ import annotations
 
+from flybridge.core.clock import NEVER
 from flybridge.core.errors import Code, InvalidOperationError
 from flybridge.host.blocks import Blocks
 from flybridge.host.effectors import Effector
+from flybridge.jit.actions import Action
 from flybridge.jit.records import Rows
 from flybridge.services.control.authority.client_lease import ClientLease
 from flybridge.services.control.authority.overrides import aim_gimbal, within_limits, write_holds
@@ -23,13 +25,13 @@ class Leases:
     def __init__(self, blocks: Blocks, holds: LeasedRows) -> None:
         self.blocks = blocks
         self.holds = holds
-        self.in_use = False  # whether `upkeep` has anything to do
         self._engine_rows = _rows_by_address(blocks.engines)
         self._gimbal_rows = _rows_by_address(blocks.gimbals)
         self._throttles: dict[int, ClientLease] = {}
         self._gimbals: dict[int, ClientLease] = {}
         self._saved: dict[int, dict[int, Angles]] = {}  # by gimbal and pivot, from before the lease
         self._late: dict[int, Angles] = {}  # where a gimbal still heads for this step
+        self._writing: tuple[Action, ...] = ()
 
     def __len__(self) -> int:
         return len(self._throttles) + len(self._gimbals)
@@ -50,7 +52,7 @@ class Leases:
     def hold_throttle(self, row: int, throttle: float, lease: ClientLease) -> None:
         hold = self.holds.engines[row]
         hold.leased, hold.throttle = True, throttle
-        self._throttles[row], self.in_use = lease, True
+        self._throttles[row] = lease
 
     def hold_gimbal(
         self, row: int, angles: Angles, lease: ClientLease, in_step: bool = False
@@ -69,7 +71,7 @@ class Leases:
             self._late[row] = (hold.target_x, hold.target_y)
         hold.target_x = within_limits(gimbal, 0, angles[0])
         hold.target_y = within_limits(gimbal, 1, angles[1])
-        self._gimbals[row], self.in_use = lease, True
+        self._gimbals[row] = lease
 
     def release_throttle(self, row: int) -> bool:
         self.holds.engines[row].leased = False
@@ -90,17 +92,30 @@ class Leases:
         for row in [row for row, lease in self._gimbals.items() if lease.over]:
             self.release_gimbal(row)
 
-    def upkeep(self) -> None:
-        """End what is over, and command the rest for this step."""
+    @property
+    def due(self) -> int:
+        """A tick before which none will run out."""
+        held = {*self._throttles.values(), *self._gimbals.values()}
+        return min(lease.due for lease in held) if held else NEVER
+
+    def upkeep(self, tick: int) -> tuple[Action, ...]:
+        """End what is over. The actions command the rest, from this tick on."""
+        if not (self._throttles or self._saved):
+            return ()
         self.expire()
-        if len(self):
-            write_holds(self.blocks, self.holds)
+        for row in self._saved.keys() - self._gimbals.keys():
+            self._put_back(row, self._saved.pop(row))
+        if not len(self):
+            return ()
+        self._writing = self._writing or (Action(write_holds, self.blocks, self.holds),)
+        if self._late:
+            return (*self._writing, Action(self._aim_late, every=NEVER, at=tick))
+        return self._writing
+
+    def _aim_late(self) -> None:
         while self._late:
             row, angles = self._late.popitem()
             aim_gimbal(self.blocks, row, *angles)
-        for row in self._saved.keys() - self._gimbals.keys():
-            self._put_back(row, self._saved.pop(row))
-        self.in_use = bool(self._throttles or self._saved)
 
     def _put_back(self, row: int, saved: dict[int, Angles]) -> None:
         if self.holds.gimbals[row].leased:  # the attitude loop has taken it since

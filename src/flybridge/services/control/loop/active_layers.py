@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from flybridge.model.side_force.lateral import Shares
 from flybridge.services.control.allocation.layer import AllocationLayer
-from flybridge.services.control.loop.layer import Layer
+from flybridge.services.control.loop.layer import Layer, Stages
 from flybridge.services.control.loop.lever_layer import LeverLayer
-from flybridge.services.control.loop.memory import Loop, Ticks
+from flybridge.services.control.loop.memory import Loop
 from flybridge.services.control.loop.rcs_layer import RcsLayer
 from flybridge.services.control.side_force.layer import LateralLayer
 from flybridge.services.control.surfaces.layer import SurfaceLayer
 from flybridge.wire.control_bits import Option
 
 _ALLOCATES = Option.ENGINE_ALLOCATION | Option.ENGINE_ALLOCATION_WRITE
-_LATERAL_WHILE_INACTIVE = 2
 
 
 class ActiveLayers:
-    def __init__(self, inactive_options: int) -> None:
+    def __init__(self) -> None:
         self.running: tuple[Layer, ...] = ()
-        self.active = True  # whether the vessel is the active one
         self.shares = Shares.new()
         self.levers = LeverLayer()
         self.lateral: LateralLayer | None = None
@@ -27,27 +27,22 @@ class ActiveLayers:
         self.surfaces: SurfaceLayer | None = None
         self._rcs: RcsLayer | None = None
         self._finishing: tuple[Layer, ...] = ()
-        self._anywhere = inactive_options & _LATERAL_WHILE_INACTIVE != 0
-        self._pivot_mode = 0
 
     @property
     def surfaces_armed(self) -> bool:
         return self.surfaces is not None and self.surfaces.armed
 
-    def may_throttle(self) -> bool:
-        return self.active or self._anywhere
-
     def set_options(self, options: int) -> None:
         self._rcs = self._rcs or RcsLayer() if options & Option.RCS_COMBINED else None
         if options & _ALLOCATES and self.allocation is None:
-            self.allocation = AllocationLayer(self.levers, self.shares, self.may_throttle)
+            self.allocation = AllocationLayer(self.levers, self.shares)
         if self.allocation is not None:
             self.allocation.wanted = options & _ALLOCATES != 0
             if not options & Option.ENGINE_ALLOCATION_WRITE:
                 self.allocation.hold_thrust(False)
 
     def start_lateral(self) -> LateralLayer:
-        self.lateral = LateralLayer(self.levers, self.shares, self.may_throttle)
+        self.lateral = LateralLayer(self.levers, self.shares)
         return self.lateral
 
     def surface_layer(self) -> SurfaceLayer:
@@ -57,7 +52,6 @@ class ActiveLayers:
     def arrange(self, pivot_mode: int) -> None:
         if self.allocation is not None and self.allocation.over:
             self.allocation = None
-        self._pivot_mode = pivot_mode
         pushing = self.lateral or self.allocation
         levers = self.levers if pushing or pivot_mode else None
         if levers is None:
@@ -75,23 +69,22 @@ class ActiveLayers:
                 layer.fit(loop)
                 layer.loop = loop
 
-    def compile(self, loop: Loop) -> bool:
-        """Compile the layers' kernels, and say whether that took any work.
-
-        `loop` only supplies types, and may be another vessel's. So it is not kept as `layer.loop`.
-        """
-        built = False
+    def compile(self, loop: Loop) -> None:
+        """`loop` only supplies types. It may be another vessel's, so it is not `layer.loop`."""
         for layer in self.running:
             if layer.loop is None:
                 layer.fit(loop)
-            built |= layer.compile()
-        return built
+        self.stages(bool)
 
-    def finish(self, ticks: Ticks) -> None:
-        for layer in self._finishing:
-            layer.finish(ticks)
-        if self.allocation is not None and self.allocation.over:
-            self.arrange(self._pivot_mode)
+    def stages(self, rearrange: Callable[[object], bool]) -> Stages:
+        """Those of all layers. The last action calls `rearrange` when a layer has run out."""
+        own = {layer: layer.stages() for layer in self.running}
+        ending = () if self.allocation is None else self.allocation.ending(rearrange)
+        return Stages(
+            gather=tuple(action for each in own.values() for action in each.gather),
+            prepare=tuple(action for each in own.values() for action in each.prepare),
+            finish=(*(action for each in self._finishing for action in own[each].finish), *ending),
+        )
 
     def let_go(self) -> None:
         for layer in self.running:

@@ -11,7 +11,7 @@ from flybridge.model.attitude.allocation import GIMBAL, SURFACE
 from flybridge.model.attitude.law import AttitudeLaw
 from flybridge.services.control.loop.memory import Loop
 from flybridge.wire.control_attitude import FRAME, FrameColumn, FrameHeader, FrameState
-from flybridge.wire.control_bits import Capability, Write
+from flybridge.wire.control_bits import Write
 from flybridge.wire.recorder import claim
 
 _HEADER, _STATE, _ROW, _CLOCK = (len(section.fields) for section in FRAME.sections)
@@ -34,7 +34,7 @@ def frame_length(columns: int) -> int:
 
 @compiled
 def record(loop: Loop, ticks: tuple[int, int, int], fixed_time: float) -> int:
-    """Give the slot that the frame went to. Its `cost_us` is left to the caller."""
+    """Give the slot that the frame went to. The caller fills `capability_mask` and `cost_us`."""
     count = loop.law.sensed.column_count
     length = frame_length(count)
     slot = claim(loop.ring, length)
@@ -67,10 +67,8 @@ def _write_header(loop: Loop, header: FrameHeader) -> None:
     header.motif_mask = memory.channels.reasons
     header.n_columns = header.row_count = sensed.column_count
     header.state_stride, header.row_stride = _STATE, _ROW
-    header.capability_mask = memory.findings.capabilities
     header.consumed_sequence = header.iterations = header.converged = 0.0
     if worked.ran:
-        header.capability_mask = memory.findings.capabilities | Capability.LAW
         header.consumed_sequence = memory.reference.sequence
         header.consumed_ut_stamp = memory.reference.stamp
         header.transport_delay_s = memory.conditions.reference_age

@@ -5,13 +5,21 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from flybridge.services.control.loop.memory import Loop, Ticks
+from flybridge.jit.actions import Action
+from flybridge.services.control.loop.memory import Loop
+
+
+class Stages(NamedTuple):
+    """What is done between the stages of the loop's own kernel, in this order."""
+
+    gather: tuple[Action, ...] = ()  # the actuators' columns are in, and no axis is frozen yet
+    prepare: tuple[Action, ...] = ()  # the law runs next
+    finish: tuple[Action, ...] = ()  # the law and the main throttle have been written
 
 
 class Layer(ABC):
-    """The loop calls `gather`, `prepare` and `finish` once in each step, in this order."""
-
     loop: Loop | None = None
 
     @abstractmethod
@@ -19,18 +27,8 @@ class Layer(ABC):
         """Make the memory that goes with one topology."""
 
     @abstractmethod
-    def compile(self) -> bool:
-        """After `fit`: have the kernels ready, and say whether that took any work."""
-
-    @abstractmethod
-    def finish(self, ticks: Ticks) -> None:
-        """The law and the main throttle have been written."""
-
-    def gather(self) -> None:  # noqa: B027
-        """The actuators' columns are in, and no axis is frozen yet."""
-
-    def prepare(self) -> None:  # noqa: B027
-        """The law runs next."""
+    def stages(self) -> Stages:
+        """After `fit`: its part in each step, with its settings as they are."""
 
     def let_go(self) -> None:  # noqa: B027
         """The loop has stopped writing, outside a step of its own."""

@@ -13,7 +13,7 @@ from flybridge.core.geometry import ZERO, Vec3
 from flybridge.host.blocks import Blocks
 from flybridge.host.effectors import Engine
 from flybridge.jit import compiled, kernel
-from flybridge.jit.binding import compile_for
+from flybridge.jit.actions import Action
 from flybridge.jit.records import Bundle, Floats, Record, Rows
 from flybridge.maths import vec
 from flybridge.model.actuators.gimbal import nozzle_columns
@@ -31,8 +31,8 @@ from flybridge.model.attitude.pivots import (
 from flybridge.model.side_force.levers import EngineLever, Levers, new_levers, offset_scale
 from flybridge.services.control.authority.overrides import gimbal_limits
 from flybridge.services.control.loop.gimbal_columns import full_thrust_of, gimbal_share, movable
-from flybridge.services.control.loop.layer import Layer
-from flybridge.services.control.loop.memory import Loop, Ticks
+from flybridge.services.control.loop.layer import Layer, Stages
+from flybridge.services.control.loop.memory import Loop
 from flybridge.services.control.loop.rcs_wrench import rotation_wrench, translation_wrench
 from flybridge.wire.control_bits import Capability
 from flybridge.wire.control_effectors import PivotMode
@@ -213,7 +213,7 @@ def _survey_jets(rigging: Rigging) -> None:
 
 
 @kernel
-def write_levers(rigging: Rigging, tick: int) -> None:
+def write_levers(rigging: Rigging) -> None:
     loop, levers, hull = rigging.loop, rigging.levers, rigging.levers.hull
     controls, scale = (
         loop.blocks.controls,
@@ -228,7 +228,7 @@ def write_levers(rigging: Rigging, tick: int) -> None:
             hold.leased = order.override = True
             hold.throttle = order.throttle = engine.written
             hull.offset_scale, hull.written_throttle = scale, controls.throttle
-            hull.written_tick = tick
+            hull.written_tick = loop.memory.clock.attitude[0]
         elif wrote:
             hold.leased = False
     right, forward, up = controls.translation
@@ -263,14 +263,9 @@ class LeverLayer(Layer):
         np.copyto(np.asarray(levers.clusters), np.asarray(clusters))
         np.copyto(np.asarray(levers.pivots), np.asarray(pivots))
 
-    def compile(self) -> bool:
-        return compile_for(survey_levers, self.rigging) | compile_for(write_levers, self.rigging, 0)
-
-    def gather(self) -> None:
-        survey_levers(self.rigging)
-
-    def finish(self, ticks: Ticks) -> None:
-        write_levers(self.rigging, ticks[0])
+    def stages(self) -> Stages:
+        survey, write = Action(survey_levers, self.rigging), Action(write_levers, self.rigging)
+        return Stages(gather=(survey,), finish=(write,))
 
     def let_go(self) -> None:
         if self.loop is not None:

@@ -63,6 +63,7 @@ class StepFindings(Record):
     rcs_torque: Vec3  # [N m]
     rcs_surplus: Vec3  # [N m] the mean of what it delivers beyond its columns
     rcs_in_flight: Vec3  # [N m] its part of M_free, by its columns
+    previewed: int  # the reference ring's channels that replaced a live value
     unmodeled_axes: int  # answered by an RCS that the registry has no model of
     last_tick: int = -2  # master tick of the last step without warp
     last_ut: float  # [s]
@@ -94,13 +95,17 @@ class VesselCounters(Record):
     written_axes: Vec3 = (math.nan,) * 3
 
 
+class FrameAxes(Record):
+    axes: int
+    world_from_frame: Quat  # with `OTHER_AXES`
+
+
 class Turn(Record):
     """What the kernel is told of its steps, and what it keeps between the stages of one."""
 
-    axes: int  # of the reference's frame
-    world_from_frame: Quat
     reasons: int  # the bits of `Reason` that only the caller can know
     gimbals_available: bool
+    may_throttle: bool  # single engines
     timer: int
     started: float  # [s] on that timer
     slot: int  # of this step's frame in the ring
@@ -116,6 +121,7 @@ class ArmingMemory(Bundle):
 
     clock: LoopClock
     turn: Turn
+    frames: Rows[FrameAxes]  # see `client_frames.py`
     terms: ClientTerms
     setup: Setup
     reference: Reference
@@ -138,6 +144,11 @@ class Loop(Bundle):
     traces: Rows[GimbalTrace]  # row for row with the gimbals' columns
     thrusts: Floats  # [N] at which each gimbal's columns were taken
     ring: Ring
+
+
+@compiled
+def ticks_of(clock: LoopClock) -> Ticks:
+    return int(clock.attitude[0]), int(clock.times.pump[0]), clock.times.now.tick
 
 
 @compiled

@@ -6,7 +6,7 @@ import math
 
 from flybridge.core.geometry import ZERO, Mat3, Vec3
 from flybridge.jit import compiled, kernel
-from flybridge.jit.binding import compile_for
+from flybridge.jit.actions import Action
 from flybridge.jit.records import Bundle
 from flybridge.maths import vec
 from flybridge.model.attitude.channels import PITCH, ROLL, YAW
@@ -18,8 +18,8 @@ from flybridge.model.attitude.rcs_choice import (
     candidate,
     choose,
 )
-from flybridge.services.control.loop.layer import Layer
-from flybridge.services.control.loop.memory import Loop, Ticks
+from flybridge.services.control.loop.layer import Layer, Stages
+from flybridge.services.control.loop.memory import Loop
 from flybridge.services.control.loop.rcs_wrench import module_wrench, rotation_wrench
 from flybridge.wire.control_bits import Capability, DelayMode
 
@@ -102,11 +102,6 @@ class RcsLayer(Layer):
     def fit(self, loop: Loop) -> None:
         self._combined = Combined(loop=loop, choice=Choice.new())
 
-    def compile(self) -> bool:
-        return compile_for(gather_rcs, self._combined) | compile_for(choose_rcs, self._combined)
-
-    def gather(self) -> None:
-        gather_rcs(self._combined)
-
-    def finish(self, ticks: Ticks) -> None:
-        choose_rcs(self._combined)
+    def stages(self) -> Stages:
+        work = self._combined
+        return Stages(gather=(Action(gather_rcs, work),), finish=(Action(choose_rcs, work),))

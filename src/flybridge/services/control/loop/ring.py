@@ -7,10 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from flybridge.core.errors import FlybridgeError
-from flybridge.core.geometry import IDENTITY, Quat
 from flybridge.jit import kernel
-from flybridge.jit.binding import compile_for
+from flybridge.jit.actions import Action
 from flybridge.jit.records import Bundle, Floats, Record, Rows
 from flybridge.maths import vec
 from flybridge.model.attitude.reference_ring import (
@@ -20,8 +18,9 @@ from flybridge.model.attitude.reference_ring import (
     ReferenceSample,
     interpolate,
 )
+from flybridge.services.control.loop.client_frames import OF_RING, is_lost, world_from_client
+from flybridge.services.control.loop.memory import ArmingMemory, Loop
 from flybridge.services.control.members.checks import has_direction, unsupported
-from flybridge.services.shared.handles import FrameHandle
 
 _WIDTH, _FEWEST, _MOST = 8, 2, 64
 _CHANNELS = {DIRECTION: slice(1, 4), LATERAL: slice(4, 7), THROTTLE: slice(7, 8)}
@@ -29,6 +28,7 @@ _NOTHING = (math.nan,) * 3
 
 
 class RingPosition(Record):
+    count: int  # of the samples
     segment: int = -1
     fraction: float = math.nan
 
@@ -37,75 +37,65 @@ class Samples(Bundle):
     samples: Rows[ReferenceSample]
     place: RingPosition
     in_frame: ReferenceSample
-    in_world: ReferenceSample
 
 
 @kernel
-def serve_ring(ring: Samples, ut: float, world_from_frame: Quat) -> None:
-    served, out = ring.in_frame, ring.in_world
+def serve_ring(ring: Samples, loop: Loop) -> None:
+    """Nothing is served outside the samples' span, or once their frame is gone."""
+    served, out, place = ring.in_frame, loop.memory.previewed, ring.place
+    world_from_frame = world_from_client(loop, OF_RING)
+    ut = math.nan if is_lost(world_from_frame) else loop.blocks.state.ut
     served.ut = served.throttle = math.nan
     served.direction = served.acceleration = (math.nan, math.nan, math.nan)
-    ring.place.segment, ring.place.fraction = interpolate(ring.samples, ut, served)
+    place.segment, place.fraction = interpolate(ring.samples[: place.count], ut, served)
     out.direction = vec.rotate(world_from_frame, served.direction)
     out.acceleration = vec.rotate(world_from_frame, served.acceleration)
     out.throttle = served.throttle
 
 
 class ReferenceRing:
-    """Writes what it serves into `previewed`, in the world frame."""
+    """Writes what it serves into `memory.previewed`, in the world frame."""
 
-    def __init__(self, previewed: ReferenceSample) -> None:
+    def __init__(self, memory: ArmingMemory) -> None:
         self.sequence = 0
-        self.used = 0  # the channels that replaced a live value at the last step
-        self._frame: FrameHandle | None = None
+        self._memory = memory
         self._channels = 0
         self._ring = Samples(
-            samples=ReferenceSample.rows(0),
+            samples=ReferenceSample.rows(_MOST),
             place=RingPosition.new(),
             in_frame=ReferenceSample.new(),
-            in_world=previewed,
         )
 
-    def compile(self) -> bool:
-        return compile_for(serve_ring, self._ring, 0.0, IDENTITY)
+    def action(self, loop: Loop) -> Action:
+        return Action(serve_ring, self._ring, loop)
 
-    def store(self, sequence: int, frame: FrameHandle | None, values: Sequence[float]) -> None:
+    def store(self, sequence: int, values: Sequence[float]) -> None:
         """No values clear the ring."""
         table = _checked(values) if values else np.zeros((0, _WIDTH))
-        samples, old = ReferenceSample.rows(len(table)), self._ring
+        samples = self._ring.samples[: len(table)]
         samples["ut"][:], samples["throttle"][:] = table[:, 0], table[:, 7]
         samples["direction"][:], samples["acceleration"][:] = table[:, 1:4], table[:, 4:7]
-        self._ring = Samples(
-            samples=samples, place=old.place, in_frame=old.in_frame, in_world=old.in_world
-        )
-        self.sequence, self._frame = sequence, frame if values else None
+        self.sequence, self._ring.place.count = sequence, len(table)
         self._channels = sum(
             bit for bit, at in _CHANNELS.items() if np.isfinite(table[:, at]).any()
         )
 
-    def serve(self, ut: float) -> None:
-        """Nothing is served outside the samples' span, or once their frame is gone."""
-        try:
-            rotation = IDENTITY if self._frame is None else self._frame.world_from_frame()
-        except FlybridgeError:
-            rotation, ut = IDENTITY, math.nan
-        serve_ring(self._ring, ut, rotation)
-
     def close(self) -> None:
-        previewed = self._ring.in_world
+        previewed = self._memory.previewed
         previewed.direction, previewed.acceleration = _NOTHING, _NOTHING
-        previewed.throttle = math.nan
+        previewed.throttle, self._memory.findings.previewed = math.nan, 0
 
     def report(self) -> tuple[float, ...]:
         """The reply's fields from `sequence` to `u`."""
-        samples, place, served = self._ring.samples, self._ring.place, self._ring.in_frame
+        place, served = self._ring.place, self._ring.in_frame
+        samples, used = self._ring.samples[: place.count], self._memory.findings.previewed
         span = (samples[0].ut, samples[-1].ut) if len(samples) else (math.nan, math.nan)
         return (
             *(self.sequence, len(samples), self._channels, *span),
-            *(self.used, served.ut, place.segment, place.fraction),
-            *(served.direction if self.used & DIRECTION else _NOTHING),
-            *(served.acceleration if self.used & LATERAL else _NOTHING),
-            served.throttle if self.used & THROTTLE else math.nan,
+            *(used, served.ut, place.segment, place.fraction),
+            *(served.direction if used & DIRECTION else _NOTHING),
+            *(served.acceleration if used & LATERAL else _NOTHING),
+            served.throttle if used & THROTTLE else math.nan,
         )
 
 

@@ -14,18 +14,17 @@ from flybridge.model.actuators import delay
 from flybridge.model.attitude.allocation import command
 from flybridge.model.attitude.channels import PITCH, ROLL, YAW, decide
 from flybridge.model.attitude.law import steer
+from flybridge.model.attitude.reference_ring import DIRECTION
 from flybridge.model.attitude.signals import DAMP_ROLL
 from flybridge.model.steadying import steady
 from flybridge.runtime.ticking import count
 from flybridge.services.control.authority.overrides import aim_gimbal
+from flybridge.services.control.loop.client_frames import OF_REFERENCE, is_lost, world_from_client
 from flybridge.services.control.loop.control_columns import close_controls, gather_controls
-from flybridge.services.control.loop.frame import COST_FIELD, record
+from flybridge.services.control.loop.frame import CAPABILITY_FIELD, COST_FIELD, record
 from flybridge.services.control.loop.gimbal_columns import gather_gimbals, movable, report_gimbals
-from flybridge.services.control.loop.memory import Loop, LoopClock, Ticks, forget_chain
+from flybridge.services.control.loop.memory import Loop, LoopClock, forget_chain, ticks_of
 from flybridge.services.control.surfaces.unmodelled import gather_surfaces, hold_neutral
-from flybridge.services.shared.axes import (
-    world_from_axes,
-)
 from flybridge.wire.control_bits import Capability, DelayMode, Option, Reason, Write
 
 GATHER, CLOSE, FLY, END = 1, 2, 4, 8
@@ -50,11 +49,6 @@ def count_step(clock: LoopClock) -> None:
     count(clock.attitude, clock.times.now)
 
 
-@compiled
-def ticks_of(clock: LoopClock) -> Ticks:
-    return int(clock.attitude[0]), int(clock.times.pump[0]), clock.times.now.tick
-
-
 @kernel
 def step(loop: Loop, stages: int, held: int) -> bool:
     """Measure, solve, decide, write and record: all at once, or stage by stage for the layers.
@@ -67,7 +61,7 @@ def step(loop: Loop, stages: int, held: int) -> bool:
         memory.conditions.gimbals_available = turn.gimbals_available
         warped = not (now.warp_rate == 1.0 and _SHORTEST < now.dt < _LONGEST)
         _sense(loop, turn.reasons | Reason.WARP.value * warped, now.tick)
-        _aim(loop, world_from_axes(turn.axes, loop.blocks.state, turn.world_from_frame))
+        _aim(loop, world_from_client(loop, OF_REFERENCE))
         gather_gimbals(loop)
         gather_controls(loop)
         gather_surfaces(loop)
@@ -85,6 +79,8 @@ def step(loop: Loop, stages: int, held: int) -> bool:
     if stages & FLY:
         _fly(loop)
     if stages & END:
+        used = memory.findings.capabilities | Capability.LAW.value * law.worked.ran
+        loop.ring.frames[turn.slot, CAPABILITY_FIELD] = used
         cost, counters = 1e6 * (read_timer(turn.timer) - turn.started), memory.counters
         loop.ring.frames[turn.slot, COST_FIELD] = counters.cost_last_us = cost
         counters.cost_max_us = max(counters.cost_max_us, cost)
@@ -132,6 +128,7 @@ def _sense(loop: Loop, reasons: int, master_tick: int) -> None:
     conditions.touching = state.situation & _TOUCHING != 0
     if not sensed.continuous:
         conditions.reasons |= Reason.TICK_GAP
+    findings.previewed = 0
     findings.capabilities = Capability.ENGINE_TORQUE | Capability.RCS_TORQUE
     for option, capability in _OPTION_CAPABILITIES:
         findings.capabilities |= capability if loop.memory.terms.options & option else 0
@@ -145,8 +142,7 @@ def _aim(loop: Loop, world_from_frame: Quat) -> None:
     conditions.reference_age = state.ut - reference.stamp
     target.rate_limit, target.axis_rate_limits = reference.rate_limit, reference.axis_rate_limits
     target.valid, target.rate_ahead, target.roll_mode = False, ZERO, reference.roll_mode
-    x, y, z, w = world_from_frame
-    if not math.isfinite(x + y + z + w):
+    if is_lost(world_from_frame):
         conditions.reasons |= Reason.FRAME_CONVERSION
     if reference.sequence == 0:
         conditions.reasons |= Reason.NO_REFERENCE
@@ -163,6 +159,7 @@ def _aim(loop: Loop, world_from_frame: Quat) -> None:
         if vec.is_finite(memory.previewed.direction):
             target.direction = vec.unrotate(world_from_body, memory.previewed.direction)
             findings.capabilities |= Capability.REFERENCE_RING
+            findings.previewed |= DIRECTION
         else:
             target.direction = vec.rotate(body_from_frame, reference.direction)
             target.rate_ahead = vec.rotate(body_from_frame, reference.rate_ahead)

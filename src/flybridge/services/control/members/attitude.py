@@ -161,8 +161,9 @@ class AttitudeMembers:
         """The authorities on vessels other than the active one, as inactive_status_v1."""
         self._armings.expire()
         active, rows = self._context.host.active, []
-        for arming, lease in self._arbiter.inactive.items():
+        for arming, ending in self._arbiter.inactive.items():
             vessel, loop = arming.persistent_id, arming.loop
+            lease = ending or self._arbiter.since_last_step()
             if loop is not None and not lease.expired:
                 gimbals, engines = loop.holds.gimbals["leased"], loop.holds.engines["leased"]
                 now_active = active is not None and active.persistent_id == vessel

@@ -14,6 +14,7 @@ from flybridge.rpc.declare import Doubles
 from flybridge.runtime.plugin import Context
 from flybridge.services.control.allocation.layer import allocation_block
 from flybridge.services.control.authority.armed_vessels import Armings
+from flybridge.services.control.loop.client_frames import OF_SIDE_FORCE
 from flybridge.services.control.members.checks import (
     check_finite,
     check_own_throttles,
@@ -156,5 +157,6 @@ class ForceMembers:
             self._armings.settle(arming)
         accepted = sequence > layer.request.sequence
         if accepted:
-            layer.store(sequence, frame, wanted, times, mode)
+            layer.store(sequence, wanted, times, mode)
+            arming.frames.handles[OF_SIDE_FORCE] = frame
         return layer.report(accepted, arming.options, whole)

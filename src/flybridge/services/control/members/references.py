@@ -11,6 +11,7 @@ from flybridge.rpc.caller import Caller
 from flybridge.rpc.declare import Doubles
 from flybridge.services.control.authority.armed_vessels import Armings
 from flybridge.services.control.authority.arming import Arming, allowed_write_mask
+from flybridge.services.control.loop.client_frames import OF_REFERENCE, OF_RING, OF_THROTTLE
 from flybridge.services.control.members.checks import (
     check_direction,
     check_finite,
@@ -146,16 +147,16 @@ class ReferenceMembers:
         The kinds are 0 stop, 1 ramp, 2 pulse, 3 velocity crossing, 4 height trigger and 5 flip
         assist. An old sequence only reads. The reply has the layout attitude_throttle_v1.
         """
-        throttle = self._armings.of_token(token).throttle
-        if throttle is None:
+        arming = self._armings.of_token(token)
+        if (throttle := arming.throttle) is None:
             raise _option_off(Option.MAIN_THROTTLE)
         named = read_parameters(kind, parameters)
         check_times(ut_stamp, ut_valid_until)
-        if kind in NEEDS_FRAME:
-            required(frame, "frame")
-        accepted = sequence > throttle.sequence
+        frame = required(frame, "frame") if kind in NEEDS_FRAME else None
+        accepted = sequence > throttle.account.sequence
         if accepted:
-            throttle.store(sequence, kind, frame, named, (ut_stamp, ut_valid_until))
+            throttle.store(sequence, kind, named, (ut_stamp, ut_valid_until))
+            arming.frames.handles[OF_THROTTLE] = frame
         return (accepted, 1, 1, *throttle.report(), self._armings.tick.value)
 
     def attitude_reference_ring_v1(
@@ -166,12 +167,14 @@ class ReferenceMembers:
         A sample is UT, a direction, a lateral acceleration and a throttle; a channel that is not
         sent is NaN. An old sequence only reads. The reply's layout has this name too.
         """
-        ring = self._armings.of_token(token).ring
-        if ring is None:
+        arming = self._armings.of_token(token)
+        if (ring := arming.ring) is None:
             raise _option_off(Option.REFERENCE_RING)
         accepted = sequence > ring.sequence
         if accepted:
-            ring.store(sequence, required(frame, "frame") if samples else None, samples)
+            frame = required(frame, "frame") if samples else None
+            ring.store(sequence, samples)
+            arming.frames.handles[OF_RING] = frame
         return (accepted, 1, 1, *ring.report(), self._armings.tick.value)
 
     def _permitting(self, token: str, request: _ReferenceRequest, caller: Caller) -> int:
@@ -213,7 +216,7 @@ def _accept(arming: Arming, request: _ReferenceRequest, caller: Caller) -> int:
         z if z > 0 else limit,
     )
     reference.stamp, reference.valid_until = request.stamp, request.valid_until
-    arming.frame, arming.memory.terms.write_mask = frame, request.write_mask
+    arming.frames.handles[OF_REFERENCE], arming.memory.terms.write_mask = frame, request.write_mask
     arming.history.references += 1
     arming.lease.renew_for(caller)
     return 1 + 2 * channels.pitch_yaw + 4 * channels.roll

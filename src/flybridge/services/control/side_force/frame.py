@@ -7,7 +7,7 @@ import math
 from flybridge.jit import compiled, kernel
 from flybridge.jit.records import overlay
 from flybridge.model.side_force.tilt import range_used, tilt_range_used
-from flybridge.services.control.loop.memory import Ticks
+from flybridge.services.control.loop.memory import ticks_of
 from flybridge.services.control.side_force.step import Sideways, finish_lateral
 from flybridge.wire.control_lateral import (
     LATERAL_FRAME,
@@ -31,13 +31,13 @@ def frame_length(gimbals: int, engines: int) -> int:
 
 
 @kernel
-def finish_and_record(side: Sideways, ticks: Ticks) -> None:
+def finish_and_record(side: Sideways) -> None:
     finish_lateral(side)
     blocks, levers = side.rigging.loop.blocks, side.rigging.levers
     length = frame_length(len(blocks.gimbals), side.lateral.patterns.engine_count)
     frame = side.ring.frames[claim(side.ring, length)]
     header, at = header_at(frame, 0), _HEADER
-    header.attitude_tick, frame[length - 1] = ticks[0], ticks[2]
+    header.attitude_tick, _, frame[length - 1] = ticks_of(side.rigging.loop.memory.clock)
     _write_request(side, header)
     _write_push(side, header)
     header.fraction_realized = header.throttle_leases = 0.0

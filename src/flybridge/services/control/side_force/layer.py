@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 
-from flybridge.core.errors import FlybridgeError
-from flybridge.core.geometry import IDENTITY, Vec3
-from flybridge.jit.binding import compile_for
+from flybridge.core.geometry import Vec3
+from flybridge.jit.actions import Action
 from flybridge.maths import vec
 from flybridge.model.side_force.evidence import MEMORY
 from flybridge.model.side_force.lateral import NOT_COMPUTED, Shares, new_lateral
 from flybridge.model.side_force.patterns import pattern_torque
-from flybridge.services.control.loop.layer import Layer, in_order
+from flybridge.services.control.loop.layer import Layer, Stages, in_order
 from flybridge.services.control.loop.lever_layer import LeverLayer
-from flybridge.services.control.loop.memory import Loop, Ticks
+from flybridge.services.control.loop.memory import Loop
 from flybridge.services.control.side_force.frame import finish_and_record, frame_length, header_at
 from flybridge.services.control.side_force.step import (
     Sharing,
@@ -23,7 +21,6 @@ from flybridge.services.control.side_force.step import (
     prepare_lateral,
     serving,
 )
-from flybridge.services.shared.handles import FrameHandle
 from flybridge.wire.control_bits import Option
 from flybridge.wire.control_lateral import (
     LATERAL_FRAME,
@@ -34,22 +31,18 @@ from flybridge.wire.control_lateral import (
 from flybridge.wire.recorder import Recorder
 
 _FIRST, _SECOND, _THIRD, _, _EVIDENCE, _, _FREE = (s.fields for s in LATERAL_REPLY.sections)
-_LOST_FRAME = (math.nan,) * 4
 _SQUARE_DEGREES = math.degrees(1.0) ** 2
 
 
 class LateralLayer(Layer):
-    def __init__(self, levers: LeverLayer, shares: Shares, allowed: Callable[[], bool]) -> None:
+    def __init__(self, levers: LeverLayer, shares: Shares) -> None:
         self.request = SideForceRequest.new()
         self.recorder = Recorder(LATERAL_FRAME)
-        self._levers, self._may_throttle = levers, allowed
+        self._levers = levers
         self._lateral, self._sharing = new_lateral(shares), Sharing.new()
-        self._frame: FrameHandle | None = None
 
-    def store(
-        self, sequence: int, frame: FrameHandle, wanted: Vec3, times: tuple[float, float], mode: int
-    ) -> None:
-        request, self._frame = self.request, frame
+    def store(self, sequence: int, wanted: Vec3, times: tuple[float, float], mode: int) -> None:
+        request = self.request
         request.sequence, request.acceleration, request.mode = sequence, wanted, mode
         request.stamp, request.valid_until = times
         request.live_mode = mode or request.live_mode
@@ -64,19 +57,9 @@ class LateralLayer(Layer):
             ring=self.recorder.ring,
         )
 
-    def compile(self) -> bool:
-        built = compile_for(prepare_lateral, self._side, IDENTITY, True)
-        return built | compile_for(finish_and_record, self._side, (0, 0, 0))
-
-    def prepare(self) -> None:
-        try:
-            rotation = IDENTITY if self._frame is None else self._frame.world_from_frame()
-        except FlybridgeError:
-            rotation = _LOST_FRAME
-        prepare_lateral(self._side, rotation, self._may_throttle())
-
-    def finish(self, ticks: Ticks) -> None:
-        finish_and_record(self._side, ticks)
+    def stages(self) -> Stages:
+        prepare, finish = Action(prepare_lateral, self._side), Action(finish_and_record, self._side)
+        return Stages(prepare=(prepare,), finish=(finish,))
 
     def let_go(self) -> None:
         push = self._lateral.push

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 
-from flybridge.core.geometry import ZERO, Quat, Vec3
+from flybridge.core.geometry import ZERO, Vec3
 from flybridge.jit import compiled, kernel
 from flybridge.jit.records import Bundle, Record
 from flybridge.maths import vec
 from flybridge.model.actuators.rcs import answered, rotation_share
 from flybridge.model.attitude.allocation import PATTERN, command
+from flybridge.model.attitude.reference_ring import LATERAL
 from flybridge.model.side_force.evidence import weigh
 from flybridge.model.side_force.lateral import (
     NOT_COMPUTED,
@@ -21,6 +22,7 @@ from flybridge.model.side_force.lateral import (
 )
 from flybridge.model.side_force.mix import JETS
 from flybridge.model.side_force.patterns import pattern_torque
+from flybridge.services.control.loop.client_frames import OF_SIDE_FORCE, world_from_client
 from flybridge.services.control.loop.lever_layer import Rigging
 from flybridge.services.control.loop.rcs_wrench import rotation_wrench, translation_wrench
 from flybridge.wire.control_bits import Capability, Option, Reason, Write
@@ -42,7 +44,6 @@ class SideForceRequest(Record):
     stamp: float = math.nan  # [s]
     valid_until: float = math.nan
     live_mode: int  # the last that was not a stop
-    previewed: bool  # the reference ring gave the value
     throttle_writes: int
     wrote_throttles: bool
     written_pitch: float = math.nan  # the patterns' amplitudes
@@ -69,10 +70,10 @@ class Sideways(Bundle):
 
 
 @kernel
-def prepare_lateral(side: Sideways, world_from_frame: Quat, may_throttle: bool) -> None:
+def prepare_lateral(side: Sideways) -> None:
     loop, levers, lateral = side.rigging.loop, side.rigging.levers, side.lateral
     push, mode, options = lateral.push, side.request.live_mode, loop.memory.terms.options
-    reasons = _read_request(side, world_from_frame, may_throttle) | _offer_jets(side, mode)
+    reasons = _read_request(side) | _offer_jets(side, mode)
     ageing = options & Option.EVIDENCE_AGING != 0
     weigh(lateral.evidence, levers.gimbals, loop.law.sensed.dt, push.engaged, ageing)
     plan(lateral, levers, mode, side.rigging.demand.acceleration, reasons)
@@ -109,18 +110,18 @@ def _in_the_law(state: int) -> bool:
 
 
 @compiled
-def _read_request(side: Sideways, world_from_frame: Quat, may_throttle: bool) -> int:
+def _read_request(side: Sideways) -> int:
     request, demand, memory = side.request, side.rigging.demand, side.rigging.loop.memory
     state, terms = side.rigging.loop.blocks.state, memory.terms
-    wanted = vec.rotate(world_from_frame, request.acceleration)
+    wanted = vec.rotate(world_from_client(side.rigging.loop, OF_SIDE_FORCE), request.acceleration)
     reasons = 0
     if request.mode == 0:
         reasons |= LateralReason.STOP_REQUESTED
     elif state.ut > request.valid_until or not vec.is_finite(wanted):
         reasons |= LateralReason.STALE
     demand.live = reasons == 0 and request.mode & LateralMode.TRANSLATE != 0
-    request.previewed = reasons == 0 and vec.is_finite(memory.previewed.acceleration)
-    if request.previewed:
+    if reasons == 0 and vec.is_finite(memory.previewed.acceleration):
+        memory.findings.previewed |= LATERAL
         wanted = memory.previewed.acceleration
         memory.findings.capabilities |= Capability.REFERENCE_RING
     world_from_body = side.rigging.loop.steadier.steadied.world_from_body
@@ -129,7 +130,7 @@ def _read_request(side: Sideways, world_from_frame: Quat, may_throttle: bool) ->
         reasons |= LateralReason.NOT_ARMED_PITCH_YAW
     if not terms.write_mask & Write.PITCH_YAW:
         reasons |= LateralReason.PITCH_YAW_NOT_PERMITTED
-    if not may_throttle:
+    if not memory.turn.may_throttle:
         reasons |= LateralReason.NOT_ACTIVE_VESSEL
     return reasons
 

@@ -70,6 +70,8 @@ class SurfaceTotals(Record):
     separate: bool  # each is a column of its own
     tests_itself: bool  # those that are not proven yet are waved
     ut: float  # [s] of the last capture
+    attitude_tick: int  # of the last step
+    master_tick: int
     sanctions: int
     torque: Vec3  # [N m]
     deflected: Vec3  # [N m] what the last step's deflection changed of it

@@ -6,15 +6,15 @@ import math
 
 import numpy as np
 
-from flybridge.jit.binding import compile_for
+from flybridge.jit.actions import Action
 from flybridge.model.actuators.delay import MAX_DELAY
 from flybridge.model.actuators.fin import Fin
 from flybridge.model.attitude.lowpass import Lowpass
 from flybridge.model.surfaces.excitation import Wave, batch_information
 from flybridge.model.surfaces.fin_checks import Lag, Scale
 from flybridge.model.surfaces.slope import new_slopes
-from flybridge.services.control.loop.layer import Layer
-from flybridge.services.control.loop.memory import Loop, Ticks
+from flybridge.services.control.loop.layer import Layer, Stages
+from flybridge.services.control.loop.memory import Loop
 from flybridge.services.control.surfaces.capture import Fins, SurfaceTotals, SurfaceTrace
 from flybridge.services.control.surfaces.slope import (
     SIGNALS,
@@ -51,7 +51,6 @@ class SurfaceLayer(Layer):
     def __init__(self) -> None:
         self.mode = 0
         self.separate = False
-        self.ticks: Ticks = (0, 0, 0)
         self.summary, self.lag, self.scales = SurfaceTotals.new(), Lag.new(), Scale.rows(3)
         self.proof = _new_proof()
         self.exciter = new_exciter()
@@ -96,32 +95,15 @@ class SurfaceLayer(Layer):
             outside=Lowpass.new(),
         )
 
-    def compile(self) -> bool:
-        work = self.work
-        built = compile_for(capture_surfaces, work) | compile_for(write_surfaces, work)
-        built |= compile_for(engage_surfaces, work, self.proof)
-        built |= self.mode & SurfaceMode.SLOPE != 0 and compile_for(
-            estimate_slope, work, self.proof
+    def stages(self) -> Stages:
+        work, proof, asked = self.work, self.proof, self.exciter.excitation.calls
+        slope = (Action(estimate_slope, work, proof),) if self.mode & SurfaceMode.SLOPE else ()
+        wave = (Action(excite_roll, work, proof, self.exciter),) if asked else ()
+        return Stages(
+            gather=(Action(capture_surfaces, work), *slope, Action(engage_surfaces, work, proof)),
+            prepare=(Action(add_surface_columns, work),) if self.separate else (),
+            finish=(Action(write_surfaces, work), *wave),
         )
-        built |= self.separate and compile_for(add_surface_columns, work)
-        asked = self.exciter.excitation.calls > 0
-        return built | (asked and compile_for(excite_roll, work, self.proof, self.exciter))
-
-    def gather(self) -> None:
-        capture_surfaces(self.work)
-        if self.mode & SurfaceMode.SLOPE:
-            estimate_slope(self.work, self.proof)
-        engage_surfaces(self.work, self.proof)
-
-    def prepare(self) -> None:
-        if self.separate:
-            add_surface_columns(self.work)
-
-    def finish(self, ticks: Ticks) -> None:
-        self.ticks = ticks
-        write_surfaces(self.work)
-        if self.exciter.excitation.calls:
-            excite_roll(self.work, self.proof, self.exciter)
 
 
 def _new_proof() -> Proof:

@@ -44,7 +44,8 @@ def model_report(layer: SurfaceLayer | None, persistent_id: int, tick: int) -> l
     summary, traces, lag, blocks = layer.summary, layer.work.traces, layer.lag, layer.loop.blocks
     judged = [trace.identity for trace in traces if not math.isnan(trace.identity)]
     return [
-        *(1, 1, 1, layer.mode, layer.ticks[0], blocks.state.ut, blocks.state.dt, persistent_id),
+        *(1, 1, 1, layer.mode, summary.attitude_tick),
+        *(blocks.state.ut, blocks.state.dt, persistent_id),
         *(len(traces), len(_SURFACE_ROW), sum(_modeled(trace.reasons) for trace in traces)),
         *(traces["engaged"].sum(), traces["neutral"].sum(), lag.same, lag.previous, lag.neither),
         *(established_lag(lag) == SAME_STEP, max(judged, default=math.nan), len(judged)),
@@ -53,9 +54,9 @@ def model_report(layer: SurfaceLayer | None, persistent_id: int, tick: int) -> l
         *vec.scale(summary.torque_free, summary.unit),
         *(*layer.loop.law.worked.residual, *summary.residual, *summary.residual_slow),
         *vec.scale(vec.absolute(summary.per_unit), summary.unit),
-        *(*blocks.served.axes, layer.ticks[0], lag.same, lag.previous),
+        *(*blocks.served.axes, summary.attitude_tick, lag.same, lag.previous),
         *(x for index in range(len(traces)) for x in _surface_row(layer, index)),
-        layer.ticks[2],
+        summary.master_tick,
     ]
 
 
@@ -98,7 +99,7 @@ def slope_report(
     motion, axes = layer.proof.motion, layer.proof.slopes.axes
     known |= {
         "enabled": 1,
-        "attitude_tick": layer.ticks[0],
+        "attitude_tick": layer.summary.attitude_tick,
         "ut": layer.loop.blocks.state.ut,
         "batch_steps": axes["batch_steps"].max(),
         "batch_steps_base": estimator.BATCH_STEPS,
@@ -117,7 +118,7 @@ def slope_report(
         "out_axes": sum(each.out << axis for axis, each in enumerate(axes)),
     }
     rows = (x for axis in range(3) for x in _axis_row(layer, axis))
-    return [*in_order(_SLOPE_HEADER, known), *rows, layer.ticks[2]]
+    return [*in_order(_SLOPE_HEADER, known), *rows, layer.summary.master_tick]
 
 
 def _axis_row(layer: SurfaceLayer, axis: int) -> list[float]:

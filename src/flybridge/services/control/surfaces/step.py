@@ -27,6 +27,7 @@ from flybridge.model.attitude.allocation import GIMBAL_PRIORITY, SURFACE, comman
 from flybridge.model.attitude.channels import PITCH, ROLL, YAW
 from flybridge.model.attitude.law import RESIDUAL_TIME
 from flybridge.model.surfaces.fin_checks import PREVIOUS_STEP, SAME_STEP, established_lag, lag_steps
+from flybridge.services.control.loop.memory import ticks_of
 from flybridge.services.control.surfaces.capture import Fins, capture, jammed
 from flybridge.services.control.surfaces.slope import Proof
 from flybridge.services.control.surfaces.unmodelled import answered_axes
@@ -184,6 +185,7 @@ def add_surface_columns(work: Fins) -> None:
 def write_surfaces(work: Fins) -> None:
     loop, law = work.loop, work.loop.law
     orders = loop.blocks.surface_commands
+    work.summary.attitude_tick, _, work.summary.master_tick = ticks_of(loop.memory.clock)
     for index in range(len(work.fins)):
         trace = work.traces[index]
         orders[index].override &= not trace.engaged

@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from flybridge.core.errors import FlybridgeError
-from flybridge.core.geometry import IDENTITY
-from flybridge.jit.binding import compile_for
+from flybridge.host.blocks import Blocks
+from flybridge.jit.actions import Action
+from flybridge.jit.records import cells
 from flybridge.model.throttle.flip_assist import Flip
 from flybridge.model.throttle.orders import (
     OrderInputs,
     OrderProgress,
-    OrderState,
     ThrottleOrder,
 )
 from flybridge.services.control.loop.memory import Loop
 from flybridge.services.control.members.checks import has_direction, unsupported
-from flybridge.services.control.throttle.step import OrderGeometry, Throttle, step_throttle
-from flybridge.services.shared.handles import FrameHandle
+from flybridge.services.control.throttle.step import (
+    OrderGeometry,
+    Throttle,
+    ThrottleAccount,
+    keep_cut,
+    step_throttle,
+)
 from flybridge.wire.control_modes import OrderKind
 
 _GUARD = ("threshold", "chain_steps")  # values that make no sense here switch the guard off
@@ -36,6 +40,7 @@ PARAMETERS = {
 }
 NEEDS_FRAME = (OrderKind.CROSSING, OrderKind.FLIP)
 _MAY_BE_NAN = ("worth", "rcs_x", "rcs_z")
+_NEW_FLIP, _NEW_PROGRESS = cells(Flip.new()), cells(OrderProgress.new())
 _CHOICES = {"velocity": (0.0, 1.0), "verdict": (-1.0, 0.0, 1.0)}
 
 
@@ -61,32 +66,25 @@ def read_parameters(kind: int, values: Sequence[float]) -> dict[str, float]:
 
 class MainThrottle:
     def __init__(self) -> None:
-        self.sequence = 0
-        self.wrote = False  # at the last step
-        self.client_throttle = math.nan  # that the last write replaced
-        self._frame: FrameHandle | None = None
-        self._throttle = _bundle(
-            ThrottleOrder.new(), OrderGeometry.new(), Flip.new(), OrderProgress.new()
+        self.account = ThrottleAccount.new()
+        self._throttle = Throttle(
+            account=self.account,
+            order=ThrottleOrder.new(),
+            geometry=OrderGeometry.new(),
+            now=OrderInputs.new(),
+            flip=Flip.new(),
+            progress=OrderProgress.new(),
         )
-        self._decided = (-1, 0, -1, math.nan)  # kind, sequence, tick and UT of the last step
-        self._written, self._written_tick = math.nan, -1
-        self._writes = self._held = 0
-        self._mass = math.nan
 
-    @property
-    def reason(self) -> int:
-        return self._throttle.progress.reason
+    def action(self, loop: Loop) -> Action:
+        return Action(step_throttle, self._throttle, loop)
 
-    def compile(self, loop: Loop) -> bool:
-        return compile_for(step_throttle, self._throttle, loop, IDENTITY, False)
+    def cutting(self, blocks: Blocks, then: Callable[[object], bool]) -> Action:
+        """Keeps the engines cut, and calls `then` when the client sets another throttle."""
+        return Action(keep_cut, self._throttle, blocks, then=then)
 
     def store(
-        self,
-        sequence: int,
-        kind: int,
-        frame: FrameHandle | None,
-        named: dict[str, float],
-        times: tuple[float, float],
+        self, sequence: int, kind: int, named: dict[str, float], times: tuple[float, float]
     ) -> None:
         def of(*names: str) -> Any:
             values = tuple(named.get(name, 0.0) for name in names)
@@ -109,59 +107,33 @@ class MainThrottle:
             rcs_authority=(of("rcs_x"), 0.0, of("rcs_z")),
             verdict=named.get("verdict", math.nan),
         )
-        old = self._throttle
-        same = kind == old.order.kind
-        flip, progress = (old.flip, old.progress) if same else (Flip.new(), OrderProgress.new())
-        flip.slope = of("worth")
-        self._throttle = _bundle(order, geometry, flip, progress, old.now)
-        self.sequence, self._frame = sequence, frame if kind in NEEDS_FRAME else None
-
-    def step(self, loop: Loop, permitted: bool, tick: int) -> None:
-        if not self.sequence:
-            return
-        try:
-            rotation = IDENTITY if self._frame is None else self._frame.world_from_frame()
-        except FlybridgeError:
-            rotation, permitted = IDENTITY, False
-        throttle, blocks = self._throttle, loop.blocks
-        value = step_throttle(throttle, loop, rotation, permitted)
-        self._decided = (throttle.order.kind, self.sequence, tick, throttle.now.ut)
-        self._mass = blocks.state.mass
-        self.wrote = not math.isnan(value)
-        if self.wrote:
-            self.client_throttle = blocks.controls.throttle
-            blocks.controls.throttle = self._written = value
-            self._written_tick = tick
-            self._writes += 1
-            self._held += throttle.progress.state == OrderState.HOLDING
+        own = self._throttle
+        if kind != own.order.kind:
+            cells(own.flip)[:], cells(own.progress)[:] = _NEW_FLIP, _NEW_PROGRESS
+        cells(own.order)[:], cells(own.geometry)[:] = cells(order), cells(geometry)
+        own.flip.slope, self.account.sequence = of("worth"), sequence
 
     def report(self) -> tuple[float, ...]:
         """The reply's fields from `kind` to `missed`."""
-        throttle = self._throttle
+        throttle, account = self._throttle, self.account
         progress, flip, now = throttle.progress, throttle.flip, throttle.now
-        kind, sequence, tick, ut = self._decided
-        flipping = kind == throttle.order.kind == OrderKind.FLIP
+        flipping = account.decided_kind == throttle.order.kind == OrderKind.FLIP
         return (
-            *(throttle.order.kind, self.sequence, kind, sequence),
+            *(
+                throttle.order.kind,
+                account.sequence,
+                account.decided_kind,
+                account.decided_sequence,
+            ),
             *(progress.state, progress.reason, progress.decided),
-            *(self._written, self.client_throttle, tick, ut, self._written_tick),
+            *(account.written, account.client_throttle),
+            *(account.decided_tick, account.decided_ut, account.written_tick),
             *(progress.tripped, progress.episode, progress.episode_least, progress.thrust_seen),
-            *(progress.fired, self._writes, self._held),
+            *(progress.fired, account.writes, account.held),
             *(flip.unrealized, flip.need, flip.cap, flip.lost, flip.outside_along, flip.rcs_along),
             *flip.gimbal_authority[::2],
             *flip.outside_torque[::2],
-            *(now.full_thrust, now.thrust, self._mass),
+            *(now.full_thrust, now.thrust, account.mass),
             *(flip.burn_direction[1] if flipping else math.nan, throttle.geometry.verdict),
             0,  # a decision is written in the step that makes it, so none is missed
         )
-
-
-def _bundle(
-    order: ThrottleOrder,
-    geometry: OrderGeometry,
-    flip: Flip,
-    progress: OrderProgress,
-    now: OrderInputs | None = None,
-) -> Throttle:
-    now = OrderInputs.new() if now is None else now
-    return Throttle(order=order, geometry=geometry, now=now, flip=flip, progress=progress)

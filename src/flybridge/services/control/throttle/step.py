@@ -4,21 +4,26 @@ from __future__ import annotations
 
 import math
 
-from flybridge.core.geometry import ZERO, Quat, Vec3
+from flybridge.core.geometry import IDENTITY, ZERO, Quat, Vec3
+from flybridge.host.blocks import Blocks
 from flybridge.jit import compiled, kernel
 from flybridge.jit.records import Bundle, Record
 from flybridge.maths import vec
 from flybridge.model.actuators.gimbal import nozzle_columns
-from flybridge.model.throttle.flip_assist import Flip
+from flybridge.model.attitude.reference_ring import THROTTLE
+from flybridge.model.throttle.flip_assist import Flip, ThrottleReason
 from flybridge.model.throttle.orders import (
     OrderInputs,
     OrderProgress,
+    OrderState,
     ThrottleOrder,
     evaluate,
 )
 from flybridge.services.control.authority.overrides import gimbal_limits
+from flybridge.services.control.loop.client_frames import OF_THROTTLE, is_lost, world_from_client
 from flybridge.services.control.loop.gimbal_columns import full_thrust_of, movable
 from flybridge.services.control.loop.memory import Loop
+from flybridge.wire.control_bits import Reason
 from flybridge.wire.control_modes import OrderKind
 
 
@@ -32,7 +37,25 @@ class OrderGeometry(Record):
     verdict: float = math.nan
 
 
+class ThrottleAccount(Record):
+    """What has become of the orders."""
+
+    sequence: int  # of the client's last; 0 until there is one
+    decided_kind: int = -1  # these five are of the last step
+    decided_sequence: int
+    decided_tick: int = -1
+    decided_ut: float = math.nan  # [s]
+    mass: float = math.nan  # [kg]
+    wrote: bool  # at the last step
+    written: float = math.nan
+    written_tick: int = -1
+    client_throttle: float = math.nan  # that the last write replaced
+    writes: int
+    held: int
+
+
 class Throttle(Bundle):
+    account: ThrottleAccount
     order: ThrottleOrder
     geometry: OrderGeometry
     now: OrderInputs
@@ -41,7 +64,38 @@ class Throttle(Bundle):
 
 
 @kernel
-def step_throttle(throttle: Throttle, loop: Loop, world_from_frame: Quat, permitted: bool) -> float:
+def step_throttle(throttle: Throttle, loop: Loop) -> None:
+    account, memory, blocks = throttle.account, loop.memory, loop.blocks
+    if account.sequence == 0:
+        return
+    rotation, tick = world_from_client(loop, OF_THROTTLE), memory.clock.attitude[0]
+    lost, warped = is_lost(rotation), memory.conditions.reasons & Reason.WARP != 0
+    permitted = memory.terms.armed and not (lost or warped)
+    value = _decide(throttle, loop, IDENTITY if lost else rotation, permitted)
+    if throttle.progress.reason == ThrottleReason.RING:
+        memory.findings.previewed |= THROTTLE
+    account.decided_kind, account.decided_sequence = throttle.order.kind, account.sequence
+    account.decided_tick, account.decided_ut = tick, throttle.now.ut
+    account.mass, account.wrote = blocks.state.mass, not math.isnan(value)
+    if account.wrote:
+        account.client_throttle = blocks.controls.throttle
+        blocks.controls.throttle = account.written = value
+        account.written_tick = tick
+        account.writes += 1
+        account.held += throttle.progress.state == OrderState.HOLDING
+
+
+@kernel
+def keep_cut(throttle: Throttle, blocks: Blocks) -> bool:
+    """After the loop has expired. Gives whether the client has set another throttle since."""
+    if blocks.controls.throttle != throttle.account.client_throttle:
+        return True
+    blocks.controls.throttle = 0.0
+    return False
+
+
+@compiled
+def _decide(throttle: Throttle, loop: Loop, world_from_frame: Quat, permitted: bool) -> float:
     """The main throttle for this step, or NaN to leave the client's."""
     now, geometry, state = throttle.now, throttle.geometry, loop.blocks.state
     now.ut, now.dt, now.permitted, now.law_ran = state.ut, state.dt, permitted, loop.law.worked.ran
