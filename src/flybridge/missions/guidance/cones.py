@@ -5,6 +5,7 @@ An expression is an array whose last axis holds a constant and then a factor for
 
 from __future__ import annotations
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,13 @@ class ConeProgram:
         return np.array(solution.x) if solution.status in solved else None
 
 
-def _sparse(matrix: Floats) -> Any:
-    from scipy.sparse import csc_matrix
-
-    return csc_matrix(np.where(np.abs(matrix) > _NOISE, matrix, 0.0))
+def _sparse(matrix: Floats) -> SimpleNamespace:
+    """What Clarabel reads of SciPy's `csc_matrix`, whose import takes longer than all the plans."""
+    columns, rows = np.nonzero(np.abs(matrix.T) > _NOISE)
+    return SimpleNamespace(
+        shape=matrix.shape,
+        data=matrix[rows, columns].tolist(),
+        indices=rows.tolist(),
+        indptr=np.searchsorted(columns, np.arange(matrix.shape[1] + 1)).tolist(),
+        has_canonical_format=True,
+    )
