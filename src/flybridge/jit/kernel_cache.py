@@ -70,14 +70,11 @@ class KernelCache(NullCache):  # type: ignore[misc]
             )
 
     def _entry(self, signature: Any, context: Any) -> str:
-        arguments = getattr(signature, "args", signature)
-        # The "magic" is the system, the processor and the instructions that it may use.
-        magic = context.codegen().magic_tuple()
-        digest = hashlib.sha256(
-            repr((_compiler(), self._pipeline, magic, tuple(arguments))).encode()
-        )
-        for fact in _reached(self._function, (), set()):
-            digest.update(fact.encode() + b"\0")
+        arguments = tuple(getattr(signature, "args", signature))
+        head = repr((_compiler(), self._pipeline, _machine(context.codegen()), arguments))
+        facts: list[str] = []
+        _reach(self._function, (), set(), facts)
+        digest = hashlib.sha256((head + "\0".join([*facts, ""])).encode())
         return f"{self._function.__name__}-{digest.hexdigest()[:32]}"
 
 
@@ -99,39 +96,49 @@ def _compiler() -> tuple[object, ...]:
     return *versions, numba.config.BOUNDSCHECK, hashlib.sha256(sources).hexdigest()
 
 
-def _reached(value: Any, names: tuple[str, ...], seen: set[int]) -> Iterator[str]:
-    """Everything about `value` that compilation freezes, for code that mentions `names`."""
+@functools.cache
+def _machine(codegen: Any) -> object:
+    """The system, the processor and the instructions that it may use."""
+    return codegen.magic_tuple()
+
+
+def _reach(value: Any, names: tuple[str, ...], seen: set[int], facts: list[str]) -> None:
+    """Note everything about `value` that compilation freezes, for code that mentions `names`."""
     value = getattr(value, "py_func", value)
     if isinstance(value, FunctionType):
         if id(value) not in seen and not _settled(value.__module__):
             seen.add(id(value))
-            yield from _function_facts(getattr(value, "substitute", value), seen)
+            _reach_function(getattr(value, "substitute", value), seen, facts)
     elif isinstance(value, enum.EnumType):
-        yield repr(value.__members__)
-    elif isinstance(value, ModuleType | type):
+        facts.append(repr(value.__members__))
+    elif isinstance(value, (ModuleType, type)):
         if not _settled(value.__name__ if isinstance(value, ModuleType) else value.__module__):
-            yield repr((getattr(value, "_fields", None), getattr(value, "_field_defaults", None)))
+            members = vars(value)
+            fields = getattr(value, "_fields", None), getattr(value, "_field_defaults", None)
+            facts.append(repr(fields))
             for name in names:
-                if name in vars(value) and vars(value)[name] is not value:
-                    yield from _reached(vars(value)[name], names, seen)
+                if name in members and members[name] is not value:
+                    _reach(members[name], names, seen, facts)
     elif isinstance(value, np.ndarray):
-        yield f"{value.dtype}{value.shape}{value.tobytes().hex()}"
+        facts.append(f"{value.dtype}{value.shape}{value.tobytes().hex()}")
     elif isinstance(value, tuple):
         for item in value:
-            yield from _reached(item, names, seen)
-    elif isinstance(value, int | float | str | np.number | np.dtype):
-        yield repr(value)
+            _reach(item, names, seen, facts)
+    elif isinstance(value, (int, float, str, np.number, np.dtype)):
+        facts.append(repr(value))
 
 
-def _function_facts(function: FunctionType, seen: set[int]) -> Iterator[str]:
-    yield f"{function.__module__}.{function.__qualname__}{function.__defaults__}"
+def _reach_function(function: FunctionType, seen: set[int], facts: list[str]) -> None:
+    facts.append(f"{function.__module__}.{function.__qualname__}{function.__defaults__}")
+    known = function.__globals__
     for code in _nested_code(function.__code__):
         constants = [item for item in code.co_consts if not isinstance(item, CodeType)]
-        yield repr((code.co_code, constants, code.co_names, code.co_varnames))
-        for name in code.co_names:
-            yield from _reached(function.__globals__.get(name), code.co_names, seen)
+        facts.append(repr((code.co_code, constants, names := code.co_names, code.co_varnames)))
+        for name in names:
+            if name in known:  # most are attributes
+                _reach(known[name], names, seen, facts)
     for cell in function.__closure__ or ():
-        yield from _reached(cell.cell_contents, function.__code__.co_names, seen)
+        _reach(cell.cell_contents, function.__code__.co_names, seen, facts)
 
 
 def _nested_code(code: CodeType) -> Iterator[CodeType]:
