@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import itertools
 import multiprocessing
 import os
 import signal
@@ -13,6 +14,7 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from flybridge.core.bytecode import keep_bytecode
 from flybridge.core.console import guard_output
 from flybridge.core.errors import InputError
 from flybridge.core.processes import end_with, kill_with_descendants
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from flybridge.lab.campaign.plan import CampaignPlan, Run
 
 _TRIES = 10  # a run is given up once this many workers have died flying it
+_OBJECTS_PER_SEARCH = 200_000  # for garbage. A world has fewer, and is searched once it has ended.
 # Each library would start a thread for every core, in every worker.
 _THREAD_COUNTS = (
     "OMP_NUM_THREADS",
@@ -104,13 +107,16 @@ def _work(pipe: Any, campaign_pid: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the campaign's, which then ends us
     end_with(campaign_pid)
     guard_output()
-    from flybridge.lab.campaign.flights import fly_run  # it takes seconds, so after those two
+    keep_bytecode()
+    gc.set_threshold(_OBJECTS_PER_SEARCH)
+    from flybridge.lab.campaign.flights import fly_run  # it is slow, so after those
 
-    gc.freeze()  # the collection after each run then passes over what is imported
     with suppress(EOFError, OSError):  # the campaign has ended
-        while True:
+        for number in itertools.count():
             run = pipe.recv()
             try:
                 pipe.send(fly_run(*run))
             except InputError as error:
                 pipe.send(InputError(str(error)))  # a subclass may not pickle
+            if number == 0:  # the search after each run then passes over the plugins and kernels
+                gc.freeze()
