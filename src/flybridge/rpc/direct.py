@@ -6,6 +6,8 @@ socket. Whatever is out of the ordinary is found before the procedure runs, and 
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from krpc.schema import KRPC_pb2 as schema
@@ -13,9 +15,13 @@ from krpc.types import DefaultArgument
 
 from flybridge.core.errors import FlybridgeError
 from flybridge.rpc.client_codec import ClientType, argument_writer, result_reader
+from flybridge.rpc.decoding import Decode
 from flybridge.rpc.endpoint import MISSING, Endpoint
 from flybridge.rpc.server import Server
-from flybridge.rpc.wire_types import MESSAGE_CODES
+from flybridge.rpc.wire_types import INTEGER_RANGES, MESSAGE_CODES, WireCode
+
+# A loop gives the same tokens, names and modes in each pass, and nobody can change such values.
+_REPEATED = {WireCode.STRING, WireCode.BOOL, WireCode.ENUMERATION, *INTEGER_RANGES}
 
 
 class DirectCall:
@@ -26,25 +32,39 @@ class DirectCall:
     ) -> None:
         self.endpoint, self.types, self.returns = endpoint, types, returns
         self.read = result_reader(client, returns)
-        writers = map(argument_writer, types)
-        self._ways = list(
-            zip(writers, endpoint.decoders, endpoint.procedure.parameters, strict=True)
-        )
+        self._ways = [
+            (_passage(kind, decode), parameter, kind.code == parameter.type.code == WireCode.DOUBLE)
+            for kind, decode, parameter in zip(
+                types, endpoint.decoders, endpoint.procedure.parameters, strict=True
+            )
+        ]
 
     def bind(self, values: list[Any]) -> list[Any] | None:
         """The procedure's arguments, or None if the stock client must deal with these values."""
         bound = []
         try:
-            for value, (write, decode, parameter) in zip(values, self._ways, strict=True):
-                if value is None:
+            for value, (passage, parameter, is_double) in zip(values, self._ways, strict=True):
+                if is_double and type(value) is float:  # the wire would change no bit of it
+                    bound.append(value)
+                elif value is None:
                     bound.append(self.endpoint.complete(parameter, None))
                 elif type(value) is DefaultArgument:
                     bound.append(self.endpoint.complete(parameter, MISSING))
                 else:
-                    bound.append(decode(write(value)))
+                    bound.append(passage(value))
         except Exception:
             return None
         return bound
+
+
+def _passage(kind: ClientType, decode: Decode) -> Callable[[Any], Any]:
+    """From the client's value to the server's."""
+    write = argument_writer(kind)
+
+    def passage(value: Any) -> Any:
+        return decode(write(value))
+
+    return lru_cache(8, typed=True)(passage) if kind.code in _REPEATED else passage
 
 
 def direct_call(

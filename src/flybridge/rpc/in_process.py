@@ -18,6 +18,7 @@ from flybridge.rpc.server import Run, Server
 from flybridge.rpc.session import Pause
 from flybridge.rpc.stock_client import (
     bind_static_methods_per_client,
+    leave_out_stubs,
     let_client_own_its_classes,
     remember_names,
 )
@@ -181,10 +182,21 @@ class _LinkedClient(Client):
         let_client_own_its_classes(self)
         bind_static_methods_per_client()
         remember_names()
+        if use_pregenerated_stubs:
+            vars(self)["_invoke"] = self._get_services
         # Given a stream connection, the stock client would start a thread to read it.
         with uncollected():
             super().__init__(link, None, use_pregenerated_stubs)  # type: ignore[arg-type]
         self._stream_connection = link if streams else None  # type: ignore[assignment]
+
+    def _get_services(self, *call: Any) -> Any:
+        """Stands for the stock client's first call."""
+        del self._invoke
+        found: Any = self._invoke(*call)
+        for service in found.services:
+            if (stubs := self._services.get(service.name)) is not None:
+                leave_out_stubs(service, stubs)
+        return found
 
     def _invoke(
         self, service: str, procedure: str, values: Any, types: Any, returns: Any

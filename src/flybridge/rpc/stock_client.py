@@ -8,10 +8,12 @@ from __future__ import annotations
 
 import weakref
 from collections import UserDict
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from krpc import service, types, utils
+from krpc.attributes import Attributes
+from krpc.schema import KRPC_pb2 as schema
 
 from flybridge.core.bytecode import evaluate
 
@@ -24,6 +26,27 @@ _REMEMBERING = {
 
 def remember_names() -> None:
     vars(service).update(_REMEMBERING)
+
+
+def leave_out_stubs(described: schema.Service, stubs: Any) -> None:
+    """Drop the procedures that the stubs have, which the client would look through five times."""
+    described.ParseFromString(_beyond_stubs(described.SerializeToString(), type(stubs)))
+
+
+@lru_cache(maxsize=16)
+def _beyond_stubs(description: bytes, stubs: Any) -> bytes:
+    described = schema.Service.FromString(description)
+    lacking = [
+        each
+        for each in described.procedures
+        if Attributes.is_a_class_member(name := each.name)
+        and service._stub_is_missing(
+            stubs._classes, Attributes.get_class_name(name), Attributes.get_class_member_name(name)
+        )
+    ]
+    del described.procedures[:]
+    described.procedures.extend(lacking)
+    return described.SerializeToString()
 
 
 def let_client_own_its_classes(client: Any) -> None:
