@@ -274,7 +274,7 @@ def test_a_warp_is_the_same_bits_if_every_step_is_opened_in_full(to_a_time):
                 sim.warp.rails_factor = 7
             for _ in range(1500):
                 if in_full:
-                    sim.warp.reconsider()
+                    sim.active.records.motion.rails_clear_until = -math.inf
                 rig.step(1)
                 seen.append((sim.ut, sim.warp_rate, sim.active.records.state.position_world))
             return seen

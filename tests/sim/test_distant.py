@@ -40,7 +40,7 @@ def fly(factor, steps, thorough):
     sim.warp.rails_factor, seen = factor, []
     for count in range(steps):
         for motion in [vessel.records.motion for vessel in sim.vessels if thorough]:
-            motion.unloaded_steps, motion.unloaded_beyond = min(motion.unloaded_steps, 1), math.inf
+            motion.unloaded_steps, motion.ranged_situation = min(motion.unloaded_steps, 1), -1
             motion.highest_clear, motion.rails_clear_until = 0.0, -math.inf
         sim.events.clear()
         step(sim)

@@ -184,7 +184,7 @@ def test_a_point_settles_into_the_innermost_sphere(system):
     [(KERBIN, 69e3, 0), (KERBIN, 71e3, 3), (KERBIN, 130e3, 4), (KERBIN, 1e6, 7), (MUN, 6e3, 2)],
 )
 def test_warp_limits(system, body, altitude, factor):
-    assert highest_rails_factor(system, body, altitude) == factor
+    assert highest_rails_factor(system.planets[body], altitude) == factor
 
 
 def test_a_warp_step_stops_where_its_rate_is_no_longer_allowed(system):

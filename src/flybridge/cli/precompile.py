@@ -35,9 +35,9 @@ from flybridge.sim.physics.contact.solver import solve
 from flybridge.sim.physics.contact.touching import new_touching, touch
 from flybridge.sim.physics.contact.water import float_vessels
 from flybridge.sim.physics.moving_parts import ArmRows, Twist, weigh_arm
-from flybridge.sim.physics.picking import carry_clear, coast, may_blow
+from flybridge.sim.physics.picking import may_blow
 from flybridge.sim.physics.sensing import fill_in
-from flybridge.sim.world.stepping import Stepping, is_unsteady
+from flybridge.sim.physics.warping import Pace, Pacing, coast, pace_changes
 from flybridge.wire.control_bits import Option
 from flybridge.wire.control_surfaces import SurfaceMode
 
@@ -80,8 +80,7 @@ def fly_every_kernel() -> None:
         assert fleet is not None
         for kernel in (float_vessels, touch_vessels, touch_ground, solve, fill_in, coast, may_blow):
             compile_for(kernel, fleet)
-        compile_for(is_unsteady, Stepping(app.host).opening)
-        compile_for(carry_clear, fleet, 0.0)
+        compile_for(pace_changes, Pacing(pace=Pace.new()), fleet, 0)
         none = np.empty(0, np.int64)
         arm = ArmRows(twist=Twist.new(), carried=none, colliding=none)
         compile_for(weigh_arm, app.host.vessels[0].ship, arm)

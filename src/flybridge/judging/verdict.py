@@ -134,7 +134,7 @@ def _time_to_hill(host: Host, history: VesselHistory) -> float:
         span = _LAPS * conic.period
     else:
         span = conic.time_to_radius(vessel.body.sphere_of_influence, host.ut, rising=True)
-    return impact_time(vessel.world.system, conic, host.ut, host.ut + span) - host.ut
+    return impact_time(vessel.ship.planet, conic, host.ut, host.ut + span) - host.ut
 
 
 def _is_in_space(host: Host, history: VesselHistory) -> bool:

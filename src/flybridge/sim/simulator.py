@@ -111,7 +111,6 @@ class Simulator(Host):
     @ut.setter
     def ut(self, value: float) -> None:
         self._world.step.ut, self.changes.pending = value, True
-        self._world.warp.reconsider()
 
     @property
     def world(self) -> World:
@@ -359,7 +358,6 @@ class Simulator(Host):
         self._world, world.events, world.changes = world, self.events, self.changes
         world.outdate_actions()
         world.upkeep.busy = True
-        world.warp.reconsider()
         self.dt, self.warp_rate, self.scene = world.step.dt, world.warp.rate, world.scene
 
     def _enter(self, scene: GameScene) -> None:
@@ -376,8 +374,8 @@ class Simulator(Host):
         self._settle_in()
 
     def _settle_in(self) -> None:
-        world, self.changes.pending = self._world, True
-        world.warp.reconsider()
+        world = self._world
+        world.outdate_actions()
         world.measure()
         apply_ranges(world)
         light_panels(world)

@@ -39,8 +39,6 @@ class Upkeep(Record):
     countdown: int  # steps to the next round of what changes slowly
     chore: int  # the one that needs Python
     busy: bool  # there may be tasks
-    steady_until: float = -math.inf  # [s] the UT up to which rails warp keeps its rate and step
-    active: int  # the active vessel's place in the fleet, in that warp
 
 
 class Cheats(Record):

@@ -5,77 +5,110 @@ Each test may pick too many, and never too few: what is done with a vessel is de
 
 from __future__ import annotations
 
+import math
+
 from flybridge.core.geometry import ZERO
 from flybridge.jit import compiled, kernel
 from flybridge.maths.vec import add, add_scaled, clamp, dot, norm, rotate, sub, unrotate
 from flybridge.sim.physics.fleet import Fleet, ship_at
-from flybridge.sim.physics.motion import move_ground
 from flybridge.sim.physics.ship import Ship
-from flybridge.sim.space.kepler import propagate
+from flybridge.sim.space.air import pressure_at
 
-IN_RANGE, BY_A_SPHERE, LOW_ON_RAILS, BURNING, DOCKABLE = range(5)
+RANGE_CHANGES, BY_A_SPHERE, LOW_ON_RAILS, BURNING, DOCKABLE = 1, 2, 4, 8, 16
+# In place of the active vessel's index: it has been destroyed, or the scene is another.
+NO_VESSEL, NO_FLIGHT = -1, -2
 UPKEEP_STEPS = 50  # between two rounds of what changes slowly: ranges, spheres, sunlight
+DELETING_PRESSURE = 1000.0  # [Pa] the game removes what flies on rails through thicker air
 EXHAUST_REACH = 10.0  # [m]
 _ROUNDING = 1e-3  # [m]
 
 
 @kernel
-def pick(fleet: Fleet, test: int, active: int) -> int:
-    """`picks`, for Python."""
-    return picks(fleet, test, active)
-
-
-@compiled
-def picks(fleet: Fleet, test: int, active: int) -> int:
-    """Fills `fleet.picked`, and gives how many. Only `IN_RANGE` needs the `active` one's index."""
+def pick(fleet: Fleet, tests: int, active: int) -> int:
+    """Fills `fleet.picked` with those that pass any of the tests, and gives how many."""
     count = 0
     for index in range(len(fleet.addresses)):
         ship = ship_at(fleet, index)
         motion, state = ship.motion, ship.blocks.state
-        if test == IN_RANGE:
-            picked = _in_range(ship, ship_at(fleet, active))
-        elif test == BY_A_SPHERE:
-            picked = not motion.lowest_clear < norm(state.position_world) < motion.highest_clear
-        elif test == LOW_ON_RAILS:
-            picked = motion.packed and not motion.pinned and _is_low(fleet, ship)
-        elif test == BURNING:
-            picked = not motion.packed and state.engine_force_body != ZERO
-        else:
-            picked = not motion.packed and motion.has_docking_port
+        picked = tests & RANGE_CHANGES != 0 and _range_changes(fleet, index, active)
+        if tests & BY_A_SPHERE:
+            picked |= not motion.lowest_clear < norm(state.position_world) < motion.highest_clear
+        if tests & LOW_ON_RAILS and motion.packed and not motion.pinned:
+            picked |= is_in_thick_air(ship) or (not fleet.step.on_rails and _is_low(fleet, ship))
+        if tests & BURNING:
+            picked |= not motion.packed and state.engine_force_body != ZERO
+        if tests & DOCKABLE:
+            picked |= not motion.packed and motion.has_docking_port
         fleet.picked[count] = index
         count += picked
     return count
 
 
 @compiled
-def _in_range(ship: Ship, active: Ship) -> bool:
-    """Or else flown, which out of range calls for a warning."""
-    state, blocks = ship.blocks.state, ship.blocks
-    if state.engine_force_body != ZERO or blocks.controls.axes != ZERO or ship.motion.driven:
+def by_range(fleet: Fleet, index: int, active: int, loaded: bool) -> tuple[bool, bool, bool]:
+    """Whether it is to be loaded, whether packed, and whether it is flown beyond its range."""
+    on_rails = fleet.step.on_rails
+    if active == NO_FLIGHT:
+        return False, True, False
+    if active == NO_VESSEL:  # the flight goes on around its wreck
+        return loaded, on_rails or not loaded, False
+    if index == active:
+        return True, on_rails, False
+    ship, centre, distance = ship_at(fleet, index), ship_at(fleet, active), math.inf
+    motion = ship.motion
+    if ship.planet.figures.index == centre.planet.figures.index:
+        distance = norm(sub(ship.blocks.state.position_world, centre.blocks.state.position_world))
+    near = distance < (motion.unload_range if loaded else motion.load_range)
+    packed = not near or distance > (motion.unpack_range if motion.packed else motion.pack_range)
+    has_command = motion.crewed or motion.probe
+    flown = packed and has_command and _is_flown(ship)
+    if has_command and motion.ranges_waived:
+        return True, on_rails, flown
+    return near, on_rails or packed, flown
+
+
+@compiled
+def _is_flown(ship: Ship) -> bool:
+    """SAS that merely holds it does not count."""
+    blocks = ship.blocks
+    steered = not blocks.switches.sas and blocks.controls.axes != ZERO
+    return steered or ship.motion.driven or blocks.state.engine_force_body != ZERO
+
+
+@compiled
+def _range_changes(fleet: Fleet, index: int, active: int) -> bool:
+    ship = ship_at(fleet, index)
+    motion, was_loaded = ship.motion, ship.motion.unloaded_steps == 0
+    if motion.ranged_situation != ship.blocks.state.situation:
         return True
-    apart = 1e300
-    if ship.planet.figures.index == active.planet.figures.index:
-        apart = norm(sub(state.position_world, active.blocks.state.position_world))
-    return not apart > ship.motion.unloaded_beyond
+    loaded, packed, flown = by_range(fleet, index, active, was_loaded)
+    return loaded != was_loaded or packed != motion.packed or (flown and not motion.range_warned)
+
+
+@compiled
+def is_in_thick_air(ship: Ship) -> bool:
+    altitude = norm(ship.blocks.state.position_world) - ship.planet.figures.radius
+    return pressure_at(ship.planet, altitude) > DELETING_PRESSURE
 
 
 @compiled
 def _is_low(fleet: Fleet, ship: Ship) -> bool:
-    state, figures = ship.blocks.state, ship.planet.figures
-    span = 0.0 if fleet.step.on_rails else UPKEEP_STEPS * fleet.step.dt
+    """Whether it could be down among the hills before the next round."""
+    state, span = ship.blocks.state, UPKEEP_STEPS * fleet.step.dt
     reach = (norm(state.velocity_world) + norm(state.gravity_world) * span) * span
-    altitude = norm(state.position_world) - figures.radius
-    top = ship.planet.ground.figures.highest + reach
-    return altitude < max(figures.atmosphere_depth, top) + 1.0
+    altitude = norm(state.position_world) - ship.planet.figures.radius
+    return altitude - reach < ship.planet.ground.figures.highest
 
 
 @kernel
 def may_blow(fleet: Fleet) -> bool:
     """Whether the exhaust of one vessel may strike another."""
-    for index in range(picks(fleet, BURNING, 0)):
-        ship = ship_at(fleet, fleet.picked[index])
+    for index in range(len(fleet.addresses)):
+        ship = ship_at(fleet, index)
+        if ship.motion.packed or ship.blocks.state.engine_force_body == ZERO:
+            continue
         for other in range(len(fleet.addresses)):
-            if other != fleet.picked[index] and _jets_cross(ship, ship_at(fleet, other)):
+            if other != index and _jets_cross(ship, ship_at(fleet, other)):
                 return True
     return False
 
@@ -98,43 +131,3 @@ def _jets_cross(ship: Ship, other: Ship) -> bool:
             if norm(aside) < collider.reach + _ROUNDING:
                 return True
     return False
-
-
-@kernel
-def coast(fleet: Fleet) -> bool:
-    """`advance` in rails warp. If a vessel may meet something, it does nothing and gives True."""
-    end = fleet.step.ut + fleet.step.dt
-    for index in range(len(fleet.addresses)):
-        motion = ship_at(fleet, index).motion
-        if not (motion.packed and (motion.pinned or end < motion.rails_clear_until)):
-            return True
-    for index in range(len(fleet.addresses)):
-        ship = ship_at(fleet, index)
-        move_ground(fleet, ship)
-        if not ship.motion.pinned:
-            _follow_conic(ship, end)
-    fleet.step.ut = end
-    return False
-
-
-@kernel
-def carry_clear(fleet: Fleet, end: float) -> int:
-    """Move along their conics those that meet nothing before UT `end`, and pick the others."""
-    count = 0
-    for index in range(len(fleet.addresses)):
-        ship = ship_at(fleet, index)
-        if ship.motion.pinned:
-            continue
-        if end < ship.motion.rails_clear_until:
-            _follow_conic(ship, end)
-        else:
-            fleet.picked[count] = index
-            count += 1
-    return count
-
-
-@compiled
-def _follow_conic(ship: Ship, ut: float) -> None:
-    motion, state, mu = ship.motion, ship.blocks.state, ship.planet.figures.mu
-    moved = propagate(mu, motion.rails_position, motion.rails_velocity, ut - motion.rails_epoch)
-    state.position_world, state.velocity_world = moved

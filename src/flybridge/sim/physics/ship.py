@@ -10,6 +10,7 @@ from flybridge.host.commands import Controls
 from flybridge.host.effectors import Effector, Surface
 from flybridge.jit.records import Bundle, Ints, Record, Rows
 from flybridge.sim.space.planet import Planet
+from flybridge.sim.space.timing import ConicRow
 
 
 class RigidBody(Record):
@@ -28,15 +29,19 @@ class RigidBody(Record):
     calm_time: float  # [s] spent at rest so far
     surveyed: bool  # the state has been filled since it was pinned
 
-    # What spares a distant vessel work. Each default spares it nothing.
     unloaded_steps: int  # 0 while it is loaded; then it counts from 1
-    unloaded_beyond: float = math.inf  # [m] from the active vessel, it stays unloaded
+    ranged_situation: int = -1  # the one in which it has these distances from the active vessel
+    load_range: float  # [m]
+    unload_range: float
+    pack_range: float
+    unpack_range: float
+    ranges_waived: bool  # it stays in physics while it has a pilot or a probe core
+    range_warned: bool  # of being flown beyond them
+
+    # What spares a distant vessel work. Each default spares it nothing.
     lowest_clear: float  # [m] between these radii, it stays in its sphere of influence
     highest_clear: float
-    rails_clear_until: float = -math.inf  # [s] UT before which its conic meets nothing
-    rails_epoch: float  # these three are that conic's
-    rails_position: Vec3
-    rails_velocity: Vec3
+    rails_clear_until: float = -math.inf  # [s] UT before which `Ship.rails` stays in that sphere
 
     prelaunch: bool
     launch_ut: float  # [s]
@@ -372,6 +377,7 @@ class Ship(Bundle):
     blocks: Blocks
     planet: Planet
     motion: RigidBody
+    rails: ConicRow  # its orbit in rails warp
     part_masses: Rows[PartMass]  # these five have a row for each part
     cubes: Rows[Cube]
     colliders: Rows[Collider]

@@ -81,8 +81,8 @@ def _restore_world(world: World, node: ConfigNode) -> None:
         raise scene.error(f"is none of {', '.join(GameScene.__members__)}.")
     world.scene = GameScene[scene.text]
     fields.apply(world, tables.WORLD, node)
-    rails_limit, physics_limit = node.require("warpLimits").numbers(2)
-    world.warp._rate_limits = (rails_limit, physics_limit)
+    pace = world.warp.pace
+    pace.rails_limit, pace.physics_limit = node.require("warpLimits").numbers(2)
     saved = {key: node.require(key).numbers() for key in conditions(world)}
     nominal = saved["delay"] == (0,) and set(saved["dispersion"]) == {1.0}
     if not nominal and saved != conditions(world):

@@ -30,7 +30,8 @@ NOT_A_PARABOLA = 1e-9  # the least by which an eccentricity in a save differs fr
 def save_text(world: World, title: str, origins: Collection[str] = ()) -> str:
     """`origins` stand for the crafts that its flight has launched or begun with."""
     active = world.vessels.index(world.focus) if world.focus else -1
-    limits = tuple(min(limit, LARGEST) for limit in world.warp._rate_limits)
+    pace = world.warp.pace
+    limits = min(pace.rails_limit, LARGEST), min(pace.physics_limit, LARGEST)
     lines = {"scene": world.scene.name, **lines_of(world, tables.WORLD), "warpLimits": limits}
     own = node_of(OWN, {**lines, **conditions(world)}, *map(kerbal_node, world.roster.values()))
     vessels = map(_vessel_node, world.vessels)

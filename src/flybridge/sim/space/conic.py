@@ -14,6 +14,7 @@ from flybridge.core.geometry import X_AXIS, Vec3
 from flybridge.ksp.bodies import Elements
 from flybridge.maths.places import east_of
 from flybridge.maths.vec import add_scaled, cross, dot, norm, scale, unit
+from flybridge.sim.space import timing
 from flybridge.sim.space.kepler import state_after
 
 
@@ -91,14 +92,15 @@ class Conic:
         """[m] from the centre. Negative on an open orbit, as in the game."""
         return 2.0 * self.semi_major_axis - self.periapsis
 
-    @property
-    def mean_motion(self) -> float:
-        """[rad/s]"""
-        return math.sqrt(self.mu / abs(self.semi_major_axis) ** 3)
+    mean_motion = property(timing.mean_motion)
+    state_at = timing.state_at
+    mean_anomaly_at = timing.mean_anomaly_at
+    time_to_mean_anomaly = timing.time_to_mean_anomaly
+    time_to_radius = timing.time_to_radius
 
     @property
     def period(self) -> float:
-        return math.tau / self.mean_motion if self.closed else math.inf
+        return math.tau / timing.mean_motion(self) if self.closed else math.inf
 
     @property
     def plane(self) -> tuple[Vec3, Vec3]:
@@ -113,18 +115,8 @@ class Conic:
         toward, ahead = self.plane
         return cross(ahead, toward)
 
-    def state_at(self, ut: float) -> tuple[Vec3, Vec3]:
-        if ut == self.epoch:
-            return self.position, self.velocity
-        return state_after(self.mu, self.position, self.velocity, ut - self.epoch)
-
     def speed_at_radius(self, radius: float) -> float:
         return math.sqrt(max(0.0, self.mu * (2.0 / radius - 1.0 / self.semi_major_axis)))
-
-    def mean_anomaly_at(self, ut: float) -> float:
-        """From 0 to 2π on an ellipse; negative before the periapsis of an open orbit."""
-        mean = self.mean_anomaly_at_epoch + self.mean_motion * (ut - self.epoch)
-        return mean % math.tau if self.closed else mean
 
     def true_anomaly_toward(self, direction: Vec3) -> float:
         toward, ahead = self.plane
@@ -159,26 +151,6 @@ class Conic:
         if share <= 0.0:
             return math.copysign(math.inf, sine)
         return e * sine / share - math.asinh(sine / share)
-
-    def time_to_mean_anomaly(self, mean: float, ut: float) -> float:
-        """[s] to the next passage; negative if an open orbit has made its only one."""
-        ahead = mean - self.mean_anomaly_at(ut)
-        return (ahead % math.tau if self.closed else ahead) / self.mean_motion
-
-    def time_to_radius(self, radius: float, ut: float, rising: bool) -> float:
-        """[s] until it next rises, or falls, through `radius`. Infinite if it never does."""
-        e = self.eccentricity
-        if not self.periapsis < radius < (self.apoapsis if self.closed else math.inf) or e == 0.0:
-            return math.inf
-        cosine = (1.0 - radius / self.semi_major_axis) / e
-        if self.closed:
-            anomaly = math.acos(max(-1.0, min(1.0, cosine)))
-            mean = anomaly - e * math.sin(anomaly)
-        else:
-            anomaly = math.acosh(max(1.0, cosine))
-            mean = e * math.sinh(anomaly) - anomaly
-        wait = self.time_to_mean_anomaly(mean if rising else -mean, ut)
-        return wait if wait >= 0.0 else math.inf
 
 
 def _plane(inclination: float, node_longitude: float, argument: float) -> tuple[Vec3, Vec3]:

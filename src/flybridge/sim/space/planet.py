@@ -18,6 +18,8 @@ class PlanetFigures(Record):
     initial_rotation: float  # [rad]
     sphere_of_influence: float  # [m]
     ocean_density: float  # [kg/m³] 0 without a sea
+    has_terrain: bool
+    surface_gravity: float  # [m/s²]
 
     atmosphere_depth: float  # [m] 0 without air
     gas_constant: float  # [J/(kg K)] of this air
@@ -38,6 +40,7 @@ class Planet(Bundle):
     air_keys: Floats  # (n, 4) x, y, tangent in, tangent out
     air_starts: Ints  # curve i has the keys from air_starts[i] up to air_starts[i + 1]
     ground: Layers
+    warp_altitudes: Floats  # [m] the lowest for each rails factor, and clear of the air
 
 
 @compiled

@@ -117,6 +117,8 @@ class System:
             initial_rotation=body.initial_rotation,
             sphere_of_influence=body.sphere_of_influence,
             ocean_density=body.ocean_density or 0.0,
+            has_terrain=body.has_terrain,
+            surface_gravity=body.surface_gravity,
         )
         lineage = self._lineage(body.index)
         if lineage and (year := self.bodies[lineage[-1]].orbit):
@@ -132,6 +134,7 @@ class System:
             air_keys=np.array([key for c in curves for key in c.keys], float).reshape(-1, 4),
             air_starts=np.cumsum([0, *(len(curve.keys) for curve in curves)], dtype=np.int64),
             ground=self.terrains[index].layers,
+            warp_altitudes=np.maximum(body.rails_warp_altitudes, figures.atmosphere_depth),
         )
 
 

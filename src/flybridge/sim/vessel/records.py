@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, cast
 
 from flybridge.host.commands import Controls, Switches
@@ -10,6 +10,7 @@ from flybridge.host.state import State
 from flybridge.jit.records import Rows
 from flybridge.sim.physics.actuation import RCS_DELAY
 from flybridge.sim.physics.ship import RigidBody
+from flybridge.sim.space.timing import ConicRow
 from flybridge.sim.vessel.tables import copy_of
 
 
@@ -22,6 +23,7 @@ class VesselRecords:
     served: Controls
     controls: Controls
     past_controls: Rows[Controls]
+    rails: ConicRow = field(default_factory=ConicRow.new)
 
     @classmethod
     def new(cls, delay: int) -> VesselRecords:
@@ -37,4 +39,5 @@ class VesselRecords:
         state, motion, switches = copy_of(self.state), copy_of(self.motion), copy_of(self.switches)
         motion.push_force_body = motion.push_moment_body = (0.0, 0.0, 0.0)
         motion.wheel_throttle = motion.wheel_steering = 0.0
+        motion.range_warned = False
         return VesselRecords(state, motion, switches, pilot, served, controls, past)

@@ -168,7 +168,7 @@ class SimVessel(HostVessel):
 
     @given_ranges.setter
     def given_ranges(self, ranges: VesselRanges | None) -> None:
-        self._given_ranges, self.records.motion.unloaded_beyond = ranges, np.inf
+        self._given_ranges, self.records.motion.ranged_situation = ranges, -1
 
     @property
     def physics_range(self) -> float | None:
@@ -177,7 +177,7 @@ class SimVessel(HostVessel):
 
     @physics_range.setter
     def physics_range(self, reach: float | None) -> None:
-        self._physics_range, self.records.motion.unloaded_beyond = reach, np.inf
+        self._physics_range, self.records.motion.ranged_situation = reach, -1
 
     @property
     def rails(self) -> Conic | None:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING
 
 from flybridge.core.geometry import ZERO, Vec3
-from flybridge.host.port import GameScene
-from flybridge.ksp.physics import stock_physics
 from flybridge.maths.vec import norm, sub, unit, unrotate
 from flybridge.sim.physics.motion import pin, turn_with_ground
-from flybridge.sim.physics.picking import BY_A_SPHERE, IN_RANGE, LOW_ON_RAILS
-from flybridge.sim.space.air import pressure_at
+from flybridge.sim.physics.picking import (
+    BY_A_SPHERE,
+    LOW_ON_RAILS,
+    RANGE_CHANGES,
+    by_range,
+    is_in_thick_air,
+)
 from flybridge.sim.space.impact import impact_time
 from flybridge.sim.space.planet import ground_velocity, world_from_fixed
 from flybridge.sim.vessel.vessel import SimVessel
@@ -20,23 +22,19 @@ from flybridge.sim.world.crashes import GROUND, SEA, note_impact
 if TYPE_CHECKING:
     from flybridge.sim.world.world import World
 
-DELETING_PRESSURE = 1000.0  # [Pa] the game removes what flies on rails through thicker air
-FARTHEST_LOAD = max(each.load for each in stock_physics().ranges.values())  # [m]
 _REMEDY = "To keep it in physics, set `vessel.physics_range = 1e6` (in m) before it is that far."
 
 
 def apply_ranges(world: World) -> None:
-    active, on_rails = world.active, world.step.on_rails
-    for vessel in world.pick(IN_RANGE) if active else world.vessels:
-        if world.scene is not GameScene.FLIGHT:
-            loaded, packed = False, True
-        elif active is None:  # it has been destroyed, and the flight goes on around its wreck
-            loaded, packed = vessel.loaded, not vessel.loaded
-        elif vessel is active:
-            loaded, packed = True, False
-        else:
-            loaded, packed = _in_range(vessel, active)
-        packed |= on_rails
+    if (fleet := world.build_fleet()) is None:
+        return
+    for vessel in world.pick(RANGE_CHANGES):
+        motion, index = vessel.records.motion, world.vessels.index(vessel)
+        if motion.ranged_situation != vessel.records.state.situation:
+            _write_ranges(vessel)
+        loaded, packed, flown = by_range(fleet, index, world.active_index, vessel.loaded)
+        if flown:
+            _warn_of_range(vessel)
         if loaded and not vessel.loaded:
             world.post("vessel.load", vessel)
         if loaded != vessel.loaded or packed != vessel.packed:
@@ -45,37 +43,16 @@ def apply_ranges(world: World) -> None:
             _pack(vessel, packed)
         if vessel.loaded and not loaded:
             world.post("vessel.unload", vessel)
-        vessel.loaded, motion = loaded, vessel.records.motion
-        if loaded and not motion.unloaded_steps:
-            continue
+        vessel.loaded = loaded
         motion.unloaded_steps = 0 if loaded else max(motion.unloaded_steps, 1)
-        # In another situation, it would have another of the game's distances.
-        beyond = math.inf if loaded or active is None else max(vessel.ranges.load, FARTHEST_LOAD)
-        motion.unloaded_beyond = beyond + 1.0
 
 
-def _in_range(vessel: SimVessel, active: SimVessel) -> tuple[bool, bool]:
-    """Whether it is to be loaded, and whether packed."""
-    distance = math.inf
-    if vessel.body_index == active.body_index:
-        distance = math.dist(
-            vessel.records.state.position_world, active.records.state.position_world
-        )
-    ranges = vessel.ranges
-    loaded = distance < (ranges.unload if vessel.loaded else ranges.load)
-    packed = not loaded or distance > (ranges.unpack if vessel.packed else ranges.pack)
-    if packed and vessel.has_command and _is_flown(vessel):
-        _warn_of_range(vessel)
-    if vessel.world.game_ranges or not vessel.has_command or vessel.physics_range is not None:
-        return loaded, packed
-    return True, False
-
-
-def _is_flown(vessel: SimVessel) -> bool:
-    """SAS that merely holds it does not count."""
-    blocks = vessel.records
-    steered = not vessel.blocks.switches.sas and any(blocks.controls.axes)
-    return steered or blocks.motion.driven or any(blocks.state.engine_force_body)
+def _write_ranges(vessel: SimVessel) -> None:
+    motion, ranges = vessel.records.motion, vessel.ranges
+    motion.ranged_situation = vessel.records.state.situation
+    motion.load_range, motion.unload_range = ranges.load, ranges.unload
+    motion.pack_range, motion.unpack_range = ranges.pack, ranges.unpack
+    motion.ranges_waived = not vessel.world.game_ranges and vessel.physics_range is None
 
 
 def note_order(vessel: SimVessel) -> None:
@@ -86,6 +63,7 @@ def note_order(vessel: SimVessel) -> None:
 
 
 def _warn_of_range(vessel: SimVessel) -> None:
+    vessel.records.motion.range_warned = True
     vessel.world.warn(
         f"{vessel.name} was flown beyond its physics range, where the game puts it on rails and "
         f"no control acts. {_REMEDY}"
@@ -131,17 +109,15 @@ def change_spheres(world: World) -> None:
 def sweep_rails(world: World) -> None:
     """Remove what has flown on rails into thick air or into the ground."""
     for vessel in world.pick(LOW_ON_RAILS):
-        state, planet = vessel.records.state, vessel.ship.planet
-        altitude = norm(state.position_world) - planet.figures.radius
-        if altitude < planet.figures.atmosphere_depth and _in_thick_air(vessel):
+        if is_in_thick_air(vessel.ship):
             _lose_in_air(vessel)
-        elif not world.step.on_rails:  # in warp, the whole of each step's path is searched
+        else:  # not in rails warp, where the whole of each step's path is searched
             _foresee_impact(vessel)
 
 
 def strike(vessel: SimVessel, ut: float) -> None:
     """End a vessel on rails, whose position and velocity are those of its impact at `ut`."""
-    if _in_thick_air(vessel):
+    if is_in_thick_air(vessel.ship):
         _lose_in_air(vessel)
         return
     world, state, planet = vessel.world, vessel.records.state, vessel.ship.planet
@@ -155,21 +131,13 @@ def strike(vessel: SimVessel, ut: float) -> None:
 
 def _foresee_impact(vessel: SimVessel) -> None:
     """Bring the next round of upkeep forward to the step in which it meets the ground."""
-    world, state = vessel.world, vessel.records.state
+    world = vessel.world
     span = (world.upkeep.countdown + 1) * world.step.dt
-    reach = (norm(state.velocity_world) + norm(state.gravity_world) * span) * span
-    altitude = norm(state.position_world) - vessel.body.radius
-    if altitude - reach < world.system.terrains[vessel.body_index].highest:
-        left = impact_time(world.system, vessel.conic(), world.ut, world.ut + span) - world.ut
-        if left < world.step.dt:
-            strike(vessel, world.ut)
-        elif left < span:
-            world.upkeep.countdown = int(left / world.step.dt) - 1
-
-
-def _in_thick_air(vessel: SimVessel) -> bool:
-    altitude = norm(vessel.records.state.position_world) - vessel.body.radius
-    return pressure_at(vessel.ship.planet, altitude) > DELETING_PRESSURE
+    left = impact_time(vessel.ship.planet, vessel.conic(), world.ut, world.ut + span) - world.ut
+    if left < world.step.dt:
+        strike(vessel, world.ut)
+    elif left < span:
+        world.upkeep.countdown = int(left / world.step.dt) - 1
 
 
 def _lose_in_air(vessel: SimVessel) -> None:

@@ -17,12 +17,20 @@ from flybridge.host.port import StepActions
 from flybridge.jit import kernel
 from flybridge.jit.actions import MOST_ARGUMENTS, Action, call_words
 from flybridge.jit.records import Bundle, Ints
-from flybridge.sim.modules.solar_panel import light_panels
+from flybridge.sim.modules.solar_panel import SolarPanel, light_panels
 from flybridge.sim.physics.contact.touching import press
 from flybridge.sim.physics.fleet import Step, Upkeep
 from flybridge.sim.physics.motion import advance
-from flybridge.sim.physics.picking import UPKEEP_STEPS, coast, may_blow
+from flybridge.sim.physics.picking import (
+    BY_A_SPHERE,
+    LOW_ON_RAILS,
+    RANGE_CHANGES,
+    UPKEEP_STEPS,
+    may_blow,
+    pick,
+)
 from flybridge.sim.physics.sensing import collect, sense
+from flybridge.sim.physics.warping import Pacing, coast, pace_changes
 from flybridge.sim.world.exhaust import blow_exhaust
 from flybridge.sim.world.joining import dock_if_met
 from flybridge.sim.world.ranges import apply_ranges, change_spheres, sweep_rails
@@ -81,11 +89,6 @@ def has_tasks(opening: Opening) -> bool:
     return opening.upkeep.busy
 
 
-@kernel
-def is_unsteady(opening: Opening) -> bool:
-    return not opening.step.ut + opening.step.dt < opening.upkeep.steady_until
-
-
 class Stepping:
     """It holds until the world outdates its actions."""
 
@@ -114,15 +117,23 @@ def _chores(sim: Simulator, opening: Opening) -> Chores:
     world = sim.world
     fleet = world.build_fleet()
     crowded = world.crowded and fleet is not None
-    pace = Action(is_unsteady, opening, then=sim.change_pace) if world.warp.engaged else None
+    pace, rounds, active = Action(sim.change_pace), None, world.active_index
+    if fleet is not None:
+        tests = RANGE_CHANGES | (0 if world.step.on_rails else BY_A_SPHERE | LOW_ON_RAILS)
+        rounds = Action(pick, fleet, tests, active, then=_with(_round, world))
+        if world.warp.engaged:
+            pacing = Pacing(pace=world.warp.pace)
+            pace = Action(pace_changes, pacing, fleet, active, then=sim.change_pace)
     ports = sum(vessel.records.motion.has_docking_port for vessel in world.vessels)
     return Chores(
-        pace=pace,
+        pace=pace if world.warp.engaged else None,
         exhaust=Action(may_blow, fleet, then=_with(blow_exhaust, world)) if crowded else None,
         tasks=Action(has_tasks, opening, then=lambda _: world.run_tasks(sim.dt)),
         docking=Action(dock_if_met, world) if crowded and ports > 1 else None,
-        round=Action(_round, world),
-        light=Action(light_panels, world),
+        round=rounds,
+        light=Action(light_panels, world)
+        if any(v.modules(SolarPanel) for v in world.vessels)
+        else None,
     )
 
 
@@ -141,9 +152,10 @@ def _actions(world: World, opens: Action) -> StepActions:
     if (fleet := world.build_fleet()) is None:
         nothing = Action(bool)
         return StepActions(opens, nothing, nothing, Action(world.touch, 0), Action(_wait, world))
-    motion = Action(advance, fleet)
     if world.step.on_rails:
-        motion = Action(coast, fleet, then=partial(_carry, world, motion))
+        motion = Action(coast, fleet, then=partial(world.warp.carry, fleet))
+    else:
+        motion = Action(advance, fleet)
     touching = world.touching(fleet)
     touching.expected.crowded = world.crowded
     return StepActions(
@@ -157,8 +169,3 @@ def _actions(world: World, opens: Action) -> StepActions:
 
 def _wait(world: World) -> None:
     world.step.ut += world.step.dt
-
-
-def _carry(world: World, motion: Action, _: object) -> None:
-    start = world.ut
-    world.warp.carry(start, motion.call())

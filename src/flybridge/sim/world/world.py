@@ -42,7 +42,7 @@ from flybridge.sim.physics.fleet import (
     Upkeep,
     build_fleet,
 )
-from flybridge.sim.physics.picking import IN_RANGE, pick
+from flybridge.sim.physics.picking import NO_FLIGHT, NO_VESSEL, pick
 from flybridge.sim.physics.sensing import sense
 from flybridge.sim.space.system import System
 from flybridge.sim.vessel.part import SimPart
@@ -128,6 +128,13 @@ class World:
     def active(self) -> SimVessel | None:
         return self.focus if self.scene is GameScene.FLIGHT else None
 
+    @property
+    def active_index(self) -> int:
+        """In the fleet, as `picking` takes it."""
+        if self.scene is not GameScene.FLIGHT:
+            return NO_FLIGHT
+        return NO_VESSEL if self.focus is None else self.vessels.index(self.focus)
+
     def build_fleet(self) -> Fleet | None:
         """The fleet; None if there is no vessel."""
         if self.fleet is None and self.vessels:
@@ -147,8 +154,7 @@ class World:
         """The vessels that may pass one of the tests of `picking`."""
         if (fleet := self.build_fleet()) is None:
             return []
-        active = self.vessels.index(self.focus) if test == IN_RANGE and self.focus else 0
-        return self.picked(fleet, pick(fleet, test, active))
+        return self.picked(fleet, pick(fleet, test, self.active_index))
 
     def picked(self, fleet: Fleet, count: int) -> list[SimVessel]:
         return [self.vessels[index] for index in fleet.picked[:count].tolist()] if count else []
@@ -244,7 +250,6 @@ class World:
         self.vessels.append(vessel)
         self.by_id[vessel.persistent_id] = vessel
         self.fleet = None
-        self.warp.reconsider()
         self.mark_crew(vessel, "Assigned")
         self.post("vessel.create", vessel, vessel.name)
 
@@ -260,7 +265,6 @@ class World:
             if part.vessel is vessel:
                 self.parts.pop(part.id, None)
         vessel.loaded, self.fleet = False, None
-        self.warp.reconsider()
         if self.focus is vessel:
             self.focus = None
         self.post("vessel.destroy", vessel, vessel.name)

@@ -88,5 +88,6 @@ class WarpProcedures:
         finally:
             if sim.load_epoch == load_epoch and sim.warp.target_ut == ut:  # the client gave up
                 sim.warp.stop()
+                sim.change_pace()
         if sim.load_epoch != load_epoch:
             raise InvalidOperationError("The warp was ended by a load, or by a change of scene.")

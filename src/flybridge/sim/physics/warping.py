@@ -1,0 +1,115 @@
+"""Steps of time warp: their rate and length, and the motion of vessels on rails."""
+
+from __future__ import annotations
+
+import math
+
+from flybridge.jit import compiled, kernel
+from flybridge.jit.records import Bundle, Record
+from flybridge.ksp.physics import PHYSICS_WARP_RATES, RAILS_WARP_RATES, TIME_STEP
+from flybridge.maths.vec import norm
+from flybridge.sim.physics.fleet import Fleet, ship_at
+from flybridge.sim.physics.motion import move_ground
+from flybridge.sim.physics.picking import is_in_thick_air
+from flybridge.sim.physics.ship import Ship
+from flybridge.sim.space.impact import impact_time
+from flybridge.sim.space.timing import state_at
+from flybridge.sim.space.warp import TOP_RAILS_FACTOR, highest_rails_factor, step_above
+
+AT_REST = 0.3  # [m/s] over the ground: faster than this, a landed vessel cannot go on rails
+# [m/s²] of thrust that keeps a vessel off rails once its throttle is closed. It is our choice.
+UNDER_ACCELERATION = 1.0
+ARRIVED = 1e-6  # [s]
+
+
+class Pace(Record):
+    rails: int  # the two factors, which count from 0 for no warp
+    physics: int
+    rate: float = 1.0  # of the step that is open
+    target_ut: float = math.inf  # [s]
+    rails_limit: float = math.inf  # on the rate, on the way there
+    physics_limit: float = math.inf
+
+
+class Pacing(Bundle):
+    pace: Pace
+
+
+@compiled
+def most_rails_factor(ship: Ship) -> int:
+    state, motion = ship.blocks.state, ship.motion
+    if not motion.packed:
+        usable, thrust = False, 0.0
+        for engine in ship.blocks.engines:
+            usable |= engine.ignited and not engine.flameout
+            thrust += engine.thrust
+        if thrust > UNDER_ACCELERATION * state.mass or (usable and ship.blocks.pilot.throttle > 0):
+            return 0
+    if motion.landed or motion.splashed:
+        return TOP_RAILS_FACTOR if norm(state.surface_velocity_world) < AT_REST else 0
+    altitude = norm(state.position_world) - ship.planet.figures.radius
+    return highest_rails_factor(ship.planet, altitude)
+
+
+@compiled
+def factors_for(pace: Pace, left: float, most_rails: int) -> tuple[int, int]:
+    """On rails and in physics, for a step that opens `left` [s] before the target."""
+    if left == math.inf:
+        return min(pace.rails, most_rails), pace.physics
+    if left < ARRIVED:
+        return 0, 0
+    rails, physics = most_rails, len(PHYSICS_WARP_RATES) - 1
+    while rails > 0 and RAILS_WARP_RATES[rails] > pace.rails_limit:
+        rails -= 1
+    while physics > 0 and PHYSICS_WARP_RATES[physics] > min(pace.physics_limit, left / TIME_STEP):
+        physics -= 1
+    return rails, 0 if rails else physics
+
+
+@compiled
+def rate_of(pace: Pace) -> float:
+    return float(RAILS_WARP_RATES[pace.rails] * PHYSICS_WARP_RATES[pace.physics])
+
+
+@kernel
+def pace_changes(pacing: Pacing, fleet: Fleet, active: int) -> bool:
+    """Whether the step that opens may differ from the last. `active` is negative for none."""
+    pace, step, ship = pacing.pace, fleet.step, ship_at(fleet, max(active, 0))
+    left, dt = pace.target_ut - step.ut, pace.rate * TIME_STEP
+    rails, physics = factors_for(
+        pace, left, TOP_RAILS_FACTOR if active < 0 else most_rails_factor(ship)
+    )
+    if rails != pace.rails or physics != pace.physics or rate_of(pace) != pace.rate:
+        return True
+    if step.dt != dt or left < dt or (pace.rate == 1.0 and left == math.inf):
+        return True
+    if rails == 0 or active < 0 or ship.motion.pinned:
+        return False
+    in_sphere = step.ut + dt < ship.motion.rails_clear_until
+    return not (in_sphere and step_above(ship.planet, ship.rails, step.ut, dt, rails) == dt)
+
+
+@kernel
+def coast(fleet: Fleet) -> int:
+    """`advance` in rails warp. It picks the vessels that may meet something, and gives how many.
+
+    If there are any, Python carries them and moves the clock.
+    """
+    start, count = fleet.step.ut, 0
+    end = start + fleet.step.dt
+    for index in range(len(fleet.addresses)):
+        ship = ship_at(fleet, index)
+        state = ship.blocks.state
+        move_ground(fleet, ship)
+        if ship.motion.pinned:
+            continue
+        in_sphere = end < ship.motion.rails_clear_until
+        if in_sphere and impact_time(ship.planet, ship.rails, start, end) > end:
+            state.position_world, state.velocity_world = state_at(ship.rails, end)
+            if not is_in_thick_air(ship):
+                continue
+        fleet.picked[count] = index
+        count += 1
+    if count == 0:
+        fleet.step.ut = end
+    return count
