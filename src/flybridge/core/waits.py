@@ -13,6 +13,10 @@ from flybridge.core.errors import InvalidOperationError
 
 Wait: TypeAlias = Generator[None, None, None]
 
+# A procedure yields this if only a client, an event or a change of the host can end its wait. The
+# steps up to the next of those may then go by without it.
+A_CHANGE = object()
+
 SHORTEST_TIMEOUT = 1.0  # [s] stands in for one that is not positive
 LONGEST_TIMEOUT = 3600.0  # [s]
 

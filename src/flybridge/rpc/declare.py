@@ -33,7 +33,7 @@ Tuple4: TypeAlias = Annotated[_Numbers, As(tuple[float, float, float, float])]
 
 # A procedure that spans ticks: each `yield` waits for the next update. It is closed, so that its
 # `finally` blocks run, if its client leaves first.
-Waiting: TypeAlias = Generator[None, None, T]
+Waiting: TypeAlias = Generator[Any, None, T]
 
 
 class MemberKind(StrEnum):

@@ -29,6 +29,7 @@ Wait = Callable[[Callable[[], bool]], None]
 
 # A procedure that still waits after this many updates of a paused game needs the physics to move,
 # and so would wait for ever.
+_LONGEST_RUN = 1000  # [steps] while a call waits for a change
 _MOST_PAUSED_UPDATES = 500
 _STOCK_INVOKE = Client._invoke
 
@@ -256,7 +257,7 @@ class InlineDriver:
             paused_updates += self._server.game.paused
             if paused_updates > _MOST_PAUSED_UPDATES:
                 raise InvalidOperationError("The call cannot finish while the game is paused.")
-            self._server.take_steps(self._run, 1)
+            self._server.take_steps(self._run, _LONGEST_RUN)
 
     def _note_update(self) -> None:
         self._undelivered = True

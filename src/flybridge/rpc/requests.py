@@ -10,6 +10,7 @@ from google.protobuf import message
 from krpc.schema import KRPC_pb2 as schema
 
 from flybridge.core.errors import ArgumentError, FlybridgeError
+from flybridge.core.waits import A_CHANGE
 from flybridge.rpc.catalog import ProcedureCatalog
 from flybridge.rpc.endpoint import Endpoint
 from flybridge.rpc.errors import CallError, DecodeError
@@ -19,7 +20,7 @@ from flybridge.rpc.results import error_result, response, value_result
 from flybridge.rpc.session import Pause, Session
 from flybridge.rpc.wire import fields, sized
 
-Running = Generator[None, None, bytes]  # a waiting call; returns its `ProcedureResult`
+Running = Generator[Any, None, bytes]  # a waiting call; returns its `ProcedureResult`
 _Bound = tuple[Endpoint, list[Any]] | bytes  # ready to run, or already failed
 
 # Parsing takes some 50 bytes of memory for a field of 2, so a big request is counted first.
@@ -166,8 +167,9 @@ def _advance(running: Running) -> bytes | None:
 
 def _alone(running: Running) -> Generator[Pause, None, bytes]:
     try:
-        while (result := _advance(running)) is None:
-            yield Pause.TICK
+        while True:
+            yield Pause.CHANGE if next(running) is A_CHANGE else Pause.TICK
+    except StopIteration as end:
+        return b"\x12" + sized(end.value)
     finally:
         running.close()
-    return b"\x12" + sized(result)

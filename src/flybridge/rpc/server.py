@@ -192,7 +192,8 @@ class Server:
         """
         acted, self._acted = self._acted, False
         if most > 1:
-            most = 1 if self._waiting or self.hold.holder else self._until_streams(most, unwatched)
+            polled = self._waiting and any(each.pause is Pause.TICK for each in self._waiting)
+            most = 1 if polled or self.hold.holder else self._until_streams(most, unwatched)
         steps = run(most, acted)
         self.statistics.updates += steps - 1
         self.update()
@@ -272,7 +273,7 @@ class Server:
             return end.value  # type: ignore[no-any-return]
         finally:
             self.statistics.call_seconds += _charge(session, began)
-        if session.pause is Pause.TICK:
+        if session.pause is not Pause.TURN:
             self._waiting[session] = None
             self.hold.release(session.caller)  # or it would wait for a tick that it holds back
         return None

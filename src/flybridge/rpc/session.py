@@ -22,6 +22,7 @@ class Pause(Enum):
     """Why a request is not finished."""
 
     TICK = auto()  # a procedure waits for the next update
+    CHANGE = auto()  # likewise, and steps in which nothing happens need none
     TURN = auto()  # it has had its share of time; `Server.resume` goes on with it
     ANSWER = auto()  # the call has gone to the game; its answer changes this to `TURN`
 

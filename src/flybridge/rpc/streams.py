@@ -74,7 +74,7 @@ class CallStream(Stream):
 class WaitingStream(CallStream):
     """A stream of a procedure that spans ticks: it starts again each time that it finishes."""
 
-    _running: Generator[None, None, Any] | None = None
+    _running: Generator[Any, None, Any] | None = None
 
     def read(self) -> bytes | None:
         running, self._running = self._running, None

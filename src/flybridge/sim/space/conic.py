@@ -92,15 +92,18 @@ class Conic:
         """[m] from the centre. Negative on an open orbit, as in the game."""
         return 2.0 * self.semi_major_axis - self.periapsis
 
-    mean_motion = property(timing.mean_motion)
     state_at = timing.state_at
     mean_anomaly_at = timing.mean_anomaly_at
     time_to_mean_anomaly = timing.time_to_mean_anomaly
     time_to_radius = timing.time_to_radius
 
     @property
+    def mean_motion(self) -> float:
+        return timing.mean_motion(self)
+
+    @property
     def period(self) -> float:
-        return math.tau / timing.mean_motion(self) if self.closed else math.inf
+        return math.tau / self.mean_motion if self.closed else math.inf
 
     @property
     def plane(self) -> tuple[Vec3, Vec3]:

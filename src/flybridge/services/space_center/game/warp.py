@@ -83,7 +83,7 @@ class WarpProcedures:
         sim.warp.to(ut, *rates)
         try:
             while sim.load_epoch == load_epoch and sim.warp.target_ut is not None:
-                yield
+                yield waits.A_CHANGE
                 yield from waits.until(clock, lambda: not sim.paused, PAUSE_TIMEOUT, "an unpause")
         finally:
             if sim.load_epoch == load_epoch and sim.warp.target_ut == ut:  # the client gave up
