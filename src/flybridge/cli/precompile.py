@@ -36,6 +36,7 @@ from flybridge.sim.physics.contact.touching import new_touching, touch
 from flybridge.sim.physics.contact.water import float_vessels
 from flybridge.sim.physics.moving_parts import ArmRows, Twist, weigh_arm
 from flybridge.sim.physics.picking import may_blow
+from flybridge.sim.physics.ports import ports_change
 from flybridge.sim.physics.sensing import fill_in
 from flybridge.sim.physics.warping import Pace, Pacing, coast, pace_changes
 from flybridge.wire.control_bits import Option
@@ -80,6 +81,7 @@ def fly_every_kernel() -> None:
         assert fleet is not None
         for kernel in (float_vessels, touch_vessels, touch_ground, solve, fill_in, coast, may_blow):
             compile_for(kernel, fleet)
+        compile_for(ports_change, fleet, True)
         compile_for(pace_changes, Pacing(pace=Pace.new()), fleet, 0)
         none = np.empty(0, np.int64)
         arm = ArmRows(twist=Twist.new(), carried=none, colliding=none)

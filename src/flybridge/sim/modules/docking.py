@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -18,9 +17,12 @@ from flybridge.sim.modules.actions import Actions, calls, switches
 from flybridge.sim.modules.base import Cut
 from flybridge.sim.modules.deployable import Door
 from flybridge.sim.modules.separation import IMPULSE_PER_FORCE, Releaser
+from flybridge.sim.physics.ports import face_world
+from flybridge.sim.physics.ship import PortRow
 from flybridge.sim.saves.fields import whole
 
 if TYPE_CHECKING:
+    from flybridge.sim.vessel.layout import VesselLayout
     from flybridge.sim.vessel.part import SimPart
     from flybridge.sim.vessel.vessel import SimVessel
 
@@ -56,7 +58,6 @@ class DockingPort(Releaser):
     def __init__(self, part: SimPart, spec: Module) -> None:
         super().__init__(part, spec)
         self.impulse = IMPULSE_PER_FORCE * spec.number("undockEjectionForce", 10.0)
-        self.reengage_distance = spec.number("minDistanceToReEngage", 1.0)  # [m]
         self.node_types = frozenset(map(str.strip, spec.text("nodeType", "size1").split(",")))
         self.former: FormerVessel | None = None
         self.leaving: int | None = None  # the port it has let go, until they are clear
@@ -69,6 +70,27 @@ class DockingPort(Releaser):
             self.direction_part = SIDEWAYS if "top" in part.spec.nodes else Y_AXIS
             extent = abs(dot(part.solid.half, self.direction_part))
             self.position_part = add_scaled(part.solid.centre, self.direction_part, extent)
+        self._row = self._slot(
+            "ports",
+            PortRow,
+            position_part=self.position_part,
+            direction_part=self.direction_part,
+            reengage_distance=spec.number("minDistanceToReEngage", 1.0),
+        )
+
+    @property
+    def row(self) -> PortRow:
+        return self._row.row
+
+    @property
+    def index(self) -> int:
+        """Of its row."""
+        return self._row.start
+
+    def link(self, layout: VesselLayout) -> None:
+        shield = self.shield
+        self.row.part = self.part.index
+        self.row.shield = -1 if shield is None else shield.slots["animations"].start
 
     @property
     def partner(self) -> SimPart | None:
@@ -102,24 +124,11 @@ class DockingPort(Releaser):
             return []
         if other := partner.module(DockingPort):
             self.leaving, other.leaving = partner.id, self.part.id
-            self._start()
-            other._start()
         return [Cut(self.part, partner, scale(self.direction_part, self.impulse))]
-
-    def run(self, dt: float) -> bool:
-        """Wait for the part that it let go to be clear."""
-        other = self.part.vessel.world.parts.get(-1 if self.leaving is None else self.leaving)
-        if other is not None and other.vessel.body_index == self.part.vessel.body_index:
-            port = other.module(DockingPort)
-            there = port.position_world if port else other.vessel.point_world(other.position_body)
-            if math.dist(there, self.position_world) < self.reengage_distance:
-                return True
-        self.leaving = None
-        return False
 
     @property
     def position_world(self) -> Vec3:
-        return self.part.vessel.point_world(self.part.point_body(self.position_part))
+        return face_world(self.part.vessel.ship, self.row)[0]
 
     def saved(self) -> dict[str, Any]:
         docked = (partner := self.partner) and partner.module(DockingPort)

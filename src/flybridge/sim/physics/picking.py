@@ -14,7 +14,7 @@ from flybridge.sim.physics.fleet import Fleet, ship_at
 from flybridge.sim.physics.ship import Ship
 from flybridge.sim.space.air import pressure_at
 
-RANGE_CHANGES, BY_A_SPHERE, LOW_ON_RAILS, BURNING, DOCKABLE = 1, 2, 4, 8, 16
+RANGE_CHANGES, BY_A_SPHERE, LOW_ON_RAILS, BURNING = 1, 2, 4, 8
 # In place of the active vessel's index: it has been destroyed, or the scene is another.
 NO_VESSEL, NO_FLIGHT = -1, -2
 UPKEEP_STEPS = 50  # between two rounds of what changes slowly: ranges, spheres, sunlight
@@ -37,8 +37,6 @@ def pick(fleet: Fleet, tests: int, active: int) -> int:
             picked |= is_in_thick_air(ship) or (not fleet.step.on_rails and _is_low(fleet, ship))
         if tests & BURNING:
             picked |= not motion.packed and state.engine_force_body != ZERO
-        if tests & DOCKABLE:
-            picked |= not motion.packed and motion.has_docking_port
         fleet.picked[count] = index
         count += picked
     return count

@@ -58,7 +58,6 @@ class RigidBody(Record):
     probe: bool  # a probe core is aboard, which needs charge
     controllable: bool
     has_air_intake: bool
-    has_docking_port: bool
     charge_pool: int
     steady_charge: float  # [units/s] made less drawn, by all that does not vary with the controls
     solar_charge: float  # [units/s]
@@ -364,6 +363,23 @@ class FrailPart(Record):
     most_speed: float  # [m/s] of a blow
 
 
+class PortRow(Record):
+    """A docking port."""
+
+    part: int
+    position_part: Vec3  # [m] of the middle of its face
+    direction_part: Vec3
+    shield: int = -1  # its animation's row
+    reengage_distance: float  # [m]
+
+    # These depend on the rest of the fleet, and are written with each new one.
+    free: bool  # nothing is on its face, and it is not leaving
+    node_types: int  # a bit for each
+    leaving: bool
+    left_ship: int  # the places of the port that it is leaving; negative if that is gone
+    left_port: int
+
+
 class DelayedOverride(Record):
     """An override on its way through the delay."""
 
@@ -390,6 +406,7 @@ class Ship(Bundle):
     wings: Rows[Surface]  # lifting surfaces that do not move
     canopies: Rows[Canopy]
     frail_parts: Rows[FrailPart]
+    ports: Rows[PortRow]
 
     stores: Rows[TankRow]
     sources: Rows[FeedSource]

@@ -382,7 +382,6 @@ class SimVessel(HostVessel):
         motion.crewed = any(command.is_crewed for command in commands)
         motion.probe = any(command.is_probe for command in commands)
         motion.has_air_intake = any(intake.open for intake in self.modules(IntakeModule))
-        motion.has_docking_port = bool(self.modules(DockingPort))
         motion.solar_charge = sum(panel.flow for panel in self.modules(SolarPanel))
         motion.steady_charge = sum(m.charge_rate() for part in self.parts for m in part.modules)
 

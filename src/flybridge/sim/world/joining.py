@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import math
-from itertools import combinations, product
+from itertools import chain, combinations, product
 from typing import TYPE_CHECKING
 
 from flybridge.core.geometry import Vec3
+from flybridge.jit.actions import Action
 from flybridge.ksp import topology
 from flybridge.ksp.vessel import RANKS
 from flybridge.maths.vec import (
@@ -15,7 +15,6 @@ from flybridge.maths.vec import (
     apply,
     compose,
     cross,
-    dot,
     inverse,
     quat_between,
     rotate,
@@ -25,30 +24,58 @@ from flybridge.maths.vec import (
     unrotate,
 )
 from flybridge.sim.modules.docking import DockingPort, FormerVessel
-from flybridge.sim.physics.picking import DOCKABLE
+from flybridge.sim.physics.fleet import Fleet
+from flybridge.sim.physics.ports import (
+    MAGNET_ANGLE,
+    MAGNET_DISTANCE,
+    face_each_other,
+    face_world,
+    have_met,
+    is_clear,
+    may_dock,
+    ports_change,
+)
 from flybridge.sim.vessel.vessel import SimVessel
 
 if TYPE_CHECKING:
     from flybridge.sim.world.world import World
 
-# The game's magnets pull ports together from half a metre. Here they latch at once from nearer.
-MAGNET_DISTANCE = 0.5  # [m]
-MAGNET_ANGLE = math.radians(45.0)
-CAPTURE_DISTANCE = 0.3  # [m]
-CAPTURE_ANGLE = math.radians(15.0)
-CAPTURE_SPEED = 2.0  # [m/s]
+
+def docking_chore(world: World, fleet: Fleet) -> Action | None:
+    """For as long as the fleet and `world.crowded` stay as they are."""
+    fitted = [ports for vessel in world.vessels if (ports := vessel.modules(DockingPort))]
+    ports = list(chain(*fitted))
+    if not ((world.crowded and len(fitted) > 1) or any(p.leaving is not None for p in ports)):
+        return None
+    names = sorted({name for port in ports for name in port.node_types})
+    for port in ports:
+        row, left = port.row, _left_by(port)
+        row.leaving = port.leaving is not None
+        row.free = not row.leaving and port.partner is None
+        # Beyond a word's bits, types share one, and Python tells them apart.
+        row.node_types = sum({1 << names.index(name) % 63 for name in port.node_types})
+        row.left_ship = -1 if left is None else world.vessels.index(left.part.vessel)
+        row.left_port = -1 if left is None else left.index
+    return Action(ports_change, fleet, world.crowded, then=lambda _: _see_to(world, fleet, ports))
 
 
-def dock_if_met(world: World) -> None:
-    for first, second in combinations(world.pick(DOCKABLE), 2):
-        a, b = first.records, second.records
-        reach = a.motion.reach + b.motion.reach + CAPTURE_DISTANCE
-        near = math.dist(a.state.position_world, b.state.position_world) < reach
-        if near and first.body_index == second.body_index:
-            for ports in product(first.modules(DockingPort), second.modules(DockingPort)):
-                if _have_met(*ports):
-                    host, guest = sorted(ports, key=_rank, reverse=True)
-                    _dock(host, guest)
+def _left_by(port: DockingPort) -> DockingPort | None:
+    own = port.part.vessel
+    part = None if port.leaving is None else own.world.parts.get(port.leaving)
+    return part.module(DockingPort) if part and part.vessel.body_index == own.body_index else None
+
+
+def _see_to(world: World, fleet: Fleet, ports: list[DockingPort]) -> None:
+    for port in ports:
+        if port.row.leaving and is_clear(fleet, port.part.vessel.ship, port.row):
+            port.leaving, port.row.free = None, port.partner is None
+            world.outdate_actions()
+    fitted = [vessel for vessel in world.vessels if world.crowded and vessel.modules(DockingPort)]
+    for first, second in combinations(fitted, 2):
+        if may_dock(first.ship, second.ship):
+            for one, other in product(first.modules(DockingPort), second.modules(DockingPort)):
+                if have_met(first.ship, one.row, second.ship, other.row) and _fit(one, other):
+                    _dock(*sorted((one, other), key=_rank, reverse=True))
                     return
 
 
@@ -60,8 +87,7 @@ def _rank(port: DockingPort) -> tuple[bool, int, float]:
 
 
 def _facing_world(port: DockingPort) -> Vec3:
-    attitude = port.part.vessel.records.state.world_from_body
-    return rotate(attitude, port.part.direction_body(port.direction_part))
+    return face_world(port.part.vessel.ship, port.row)[1]
 
 
 def is_docking(port: DockingPort) -> bool:
@@ -69,19 +95,16 @@ def is_docking(port: DockingPort) -> bool:
     own = port.part.vessel
     near = (v for v in own.world.vessels if v.body_index == own.body_index and not v.packed)
     others = (other for v in near if v is not own for other in v.modules(DockingPort))
-    return any(_face(port, other, MAGNET_DISTANCE, MAGNET_ANGLE) for other in others)
+    magnet = MAGNET_DISTANCE, MAGNET_ANGLE
+    return any(
+        face_each_other(own.ship, port.row, other.part.vessel.ship, other.row, *magnet)
+        and _fit(port, other)
+        for other in others
+    )
 
 
-def _face(one: DockingPort, other: DockingPort, distance: float, angle: float) -> bool:
-    if math.dist(one.position_world, other.position_world) > distance:
-        return False
-    aligned = -dot(_facing_world(one), _facing_world(other)) > math.cos(angle)
-    return aligned and one.ready and other.ready and not one.node_types.isdisjoint(other.node_types)
-
-
-def _have_met(one: DockingPort, other: DockingPort) -> bool:
-    speeds = (p.part.vessel.point_velocity_world(p.part.position_body) for p in (one, other))
-    return _face(one, other, CAPTURE_DISTANCE, CAPTURE_ANGLE) and math.dist(*speeds) < CAPTURE_SPEED
+def _fit(one: DockingPort, other: DockingPort) -> bool:
+    return one.ready and other.ready and not one.node_types.isdisjoint(other.node_types)
 
 
 def _dock(port: DockingPort, guest_port: DockingPort) -> None:

@@ -32,7 +32,7 @@ from flybridge.sim.physics.picking import (
 from flybridge.sim.physics.sensing import collect, sense
 from flybridge.sim.physics.warping import Pacing, coast, pace_changes
 from flybridge.sim.world.exhaust import blow_exhaust
-from flybridge.sim.world.joining import dock_if_met
+from flybridge.sim.world.joining import docking_chore
 from flybridge.sim.world.ranges import apply_ranges, change_spheres, sweep_rails
 
 if TYPE_CHECKING:
@@ -124,12 +124,11 @@ def _chores(sim: Simulator, opening: Opening) -> Chores:
         if world.warp.engaged:
             pacing = Pacing(pace=world.warp.pace)
             pace = Action(pace_changes, pacing, fleet, active, then=sim.change_pace)
-    ports = sum(vessel.records.motion.has_docking_port for vessel in world.vessels)
     return Chores(
         pace=pace if world.warp.engaged else None,
         exhaust=Action(may_blow, fleet, then=_with(blow_exhaust, world)) if crowded else None,
         tasks=Action(has_tasks, opening, then=lambda _: world.run_tasks(sim.dt)),
-        docking=Action(dock_if_met, world) if crowded and ports > 1 else None,
+        docking=docking_chore(world, fleet) if fleet is not None else None,
         round=rounds,
         light=Action(light_panels, world)
         if any(v.modules(SolarPanel) for v in world.vessels)

@@ -81,7 +81,7 @@ class DockingPort(Modelled[docking.DockingPort]):
     @property
     def reengage_distance(self) -> Float32:
         """How far it must back away before it can dock again, in metres."""
-        return self._module().reengage_distance
+        return self._module().row.reengage_distance
 
     @property
     def has_shield(self) -> bool:
