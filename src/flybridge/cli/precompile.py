@@ -34,8 +34,8 @@ from flybridge.sim.physics.contact.pairs import touch_vessels
 from flybridge.sim.physics.contact.solver import solve
 from flybridge.sim.physics.contact.touching import new_touching, touch
 from flybridge.sim.physics.contact.water import float_vessels
+from flybridge.sim.physics.exhaust import blow, new_blasts, take_blasts
 from flybridge.sim.physics.moving_parts import ArmRows, Twist, weigh_arm
-from flybridge.sim.physics.picking import may_blow
 from flybridge.sim.physics.ports import ports_change
 from flybridge.sim.physics.sensing import fill_in
 from flybridge.sim.physics.warping import Pace, Pacing, coast, pace_changes
@@ -79,8 +79,10 @@ def fly_every_kernel() -> None:
         terrain.ray_length(ZERO, Y_AXIS)
         fleet = app.host.vessels[0].world.build_fleet()
         assert fleet is not None
-        for kernel in (float_vessels, touch_vessels, touch_ground, solve, fill_in, coast, may_blow):
+        for kernel in (float_vessels, touch_vessels, touch_ground, solve, fill_in, coast):
             compile_for(kernel, fleet)
+        compile_for(blow, new_blasts(0), fleet)
+        compile_for(take_blasts, new_blasts(0), fleet.sample, fleet, True)
         compile_for(ports_change, fleet, True)
         compile_for(pace_changes, Pacing(pace=Pace.new()), fleet, 0)
         none = np.empty(0, np.int64)

@@ -88,7 +88,6 @@ class EngineModule(Consumer[Engine]):
         self.figures = next(e for e in engines(part.spec, world.resources) if e.module is spec)
         super().__init__(part, spec, **figures.engine(spec, self.figures.max_thrust))
         self.selected, self.propellants = self.figures.selected, self.figures.propellants
-        self.exhaust_pushes = spec.flag("exhaustDamage", True)
         row = self.row
         row.nozzle_count, row.throttle_locked = count, self.figures.throttle_locked
         row.ignited, row.propellant_met = row.ignited and self.selected, 1.0
@@ -104,6 +103,7 @@ class EngineModule(Consumer[Engine]):
             flow_cap=spec.number("flowMultCap", math.inf),
             cap_sharpness=spec.number("flowMultCapSharpness", 2.0),
             flameout_flow=spec.number("flameoutBar", FLAMEOUT_FLOW),
+            exhaust_pushes=spec.flag("exhaustDamage", True),
             alternator=alternator.rates.get("ElectricCharge", 0.0) if alternator else 0.0,
         )
         self._slot("engine_commands", EngineCommand)
@@ -111,6 +111,14 @@ class EngineModule(Consumer[Engine]):
         self._nozzles = self._slot("nozzles", Nozzle, count)
         for nozzle, given in zip(self.nozzles, figures.nozzles(spec, count), strict=True):
             nozzle.multiplier, nozzle.share = given["multiplier"], given["share"]
+
+    @property
+    def exhaust_pushes(self) -> bool:
+        return self._work.row.exhaust_pushes
+
+    @exhaust_pushes.setter
+    def exhaust_pushes(self, pushes: bool) -> None:
+        self._work.row.exhaust_pushes = pushes
 
     @property
     def nozzles(self) -> Rows[Nozzle]:

@@ -9,18 +9,16 @@ import math
 
 from flybridge.core.geometry import ZERO
 from flybridge.jit import compiled, kernel
-from flybridge.maths.vec import add, add_scaled, clamp, dot, norm, rotate, sub, unrotate
+from flybridge.maths.vec import norm, sub
 from flybridge.sim.physics.fleet import Fleet, ship_at
 from flybridge.sim.physics.ship import Ship
 from flybridge.sim.space.air import pressure_at
 
-RANGE_CHANGES, BY_A_SPHERE, LOW_ON_RAILS, BURNING = 1, 2, 4, 8
+RANGE_CHANGES, BY_A_SPHERE, LOW_ON_RAILS = 1, 2, 4
 # In place of the active vessel's index: it has been destroyed, or the scene is another.
 NO_VESSEL, NO_FLIGHT = -1, -2
 UPKEEP_STEPS = 50  # between two rounds of what changes slowly: ranges, spheres, sunlight
 DELETING_PRESSURE = 1000.0  # [Pa] the game removes what flies on rails through thicker air
-EXHAUST_REACH = 10.0  # [m]
-_ROUNDING = 1e-3  # [m]
 
 
 @kernel
@@ -35,8 +33,6 @@ def pick(fleet: Fleet, tests: int, active: int) -> int:
             picked |= not motion.lowest_clear < norm(state.position_world) < motion.highest_clear
         if tests & LOW_ON_RAILS and motion.packed and not motion.pinned:
             picked |= is_in_thick_air(ship) or (not fleet.step.on_rails and _is_low(fleet, ship))
-        if tests & BURNING:
-            picked |= not motion.packed and state.engine_force_body != ZERO
         fleet.picked[count] = index
         count += picked
     return count
@@ -96,36 +92,3 @@ def _is_low(fleet: Fleet, ship: Ship) -> bool:
     reach = (norm(state.velocity_world) + norm(state.gravity_world) * span) * span
     altitude = norm(state.position_world) - ship.planet.figures.radius
     return altitude - reach < ship.planet.ground.figures.highest
-
-
-@kernel
-def may_blow(fleet: Fleet) -> bool:
-    """Whether the exhaust of one vessel may strike another."""
-    for index in range(len(fleet.addresses)):
-        ship = ship_at(fleet, index)
-        if ship.motion.packed or ship.blocks.state.engine_force_body == ZERO:
-            continue
-        for other in range(len(fleet.addresses)):
-            if other != index and _jets_cross(ship, ship_at(fleet, other)):
-                return True
-    return False
-
-
-@compiled
-def _jets_cross(ship: Ship, other: Ship) -> bool:
-    """Whether the line of a nozzle meets the sphere around one of the other's parts."""
-    one, two = ship.blocks.state, other.blocks.state
-    apart = sub(one.position_world, two.position_world)
-    reach = ship.motion.reach + other.motion.reach + EXHAUST_REACH
-    if other.motion.packed or norm(apart) > reach + _ROUNDING:
-        return False
-    for nozzle in ship.blocks.nozzles:
-        lever = rotate(one.world_from_body, sub(nozzle.position_body, one.com_body))
-        start = add(two.com_body, unrotate(two.world_from_body, add(apart, lever)))
-        jet = unrotate(two.world_from_body, rotate(one.world_from_body, nozzle.exhaust_body))
-        for collider in other.colliders:
-            centre = sub(collider.centre_body, start)
-            aside = add_scaled(centre, jet, -clamp(dot(centre, jet), 0.0, EXHAUST_REACH))
-            if norm(aside) < collider.reach + _ROUNDING:
-                return True
-    return False

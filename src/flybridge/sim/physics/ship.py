@@ -79,7 +79,9 @@ class RigidBody(Record):
     heat_owed: float  # [s] since the last pass of heat
     shelter_due: float  # [s] until the next search for which parts shelter which
 
-    push_force_body: Vec3  # [N] that clients apply
+    hollow: bool  # exhaust passes through it
+    blown: bool  # by exhaust, in the last step
+    push_force_body: Vec3  # [N] from that and from clients
     push_moment_body: Vec3  # [N m] of that, about the body frame's origin
     force_body: Vec3  # [N] everything but gravity
     torque_body: Vec3  # [N m]
@@ -266,6 +268,7 @@ class EngineWork(Burner):
     cap_sharpness: float
     flameout_flow: float
     flow_factor: float  # what the air does to a jet's flow
+    exhaust_pushes: bool
     alternator: float  # [units/s] of charge at full throttle
 
 

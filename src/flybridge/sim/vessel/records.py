@@ -39,5 +39,5 @@ class VesselRecords:
         state, motion, switches = copy_of(self.state), copy_of(self.motion), copy_of(self.switches)
         motion.push_force_body = motion.push_moment_body = (0.0, 0.0, 0.0)
         motion.wheel_throttle = motion.wheel_steering = 0.0
-        motion.range_warned = False
+        motion.range_warned = motion.blown = False
         return VesselRecords(state, motion, switches, pilot, served, controls, past)

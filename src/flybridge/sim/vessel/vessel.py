@@ -16,6 +16,7 @@ from flybridge.jit.records import Floats
 from flybridge.ksp.bodies import Body, stock_body
 from flybridge.ksp.fuel import FuelNetwork
 from flybridge.ksp.parts.catalog import FlowMode
+from flybridge.ksp.parts.kinds import DECOUPLERS
 from flybridge.ksp.physics import VesselRanges, stock_physics
 from flybridge.ksp.staging import StageFigures, stage_table
 from flybridge.ksp.topology import Tree, decouple_stages
@@ -111,7 +112,7 @@ class SimVessel(HostVessel):
         self.plan = FlightPlan()
         self.notes: tuple[str, ...] = ()
         self.extras: dict[str, Any] = {}  # for services, kept through checkpoints
-        self._pushes = Pushes(self)
+        self.pushes = Pushes(self)
         self._by_kind: dict[type, list[Any]] = {}
         self._tanks: dict[PoolKey, list[SimTank]] = {}
         self._decouple_stages: dict[int, int] | None = None
@@ -199,11 +200,11 @@ class SimVessel(HostVessel):
 
     @property
     def forces(self) -> list[Push]:
-        return self._pushes.active
+        return self.pushes.active
 
     def push(self, push: Push) -> None:
-        self._pushes.active.append(push)
-        self.world.start(self._pushes)
+        self.pushes.active.append(push)
+        self.world.start(self.pushes)
 
     def modules(self, kind: type[M]) -> list[M]:
         if kind not in self._by_kind:
@@ -382,6 +383,9 @@ class SimVessel(HostVessel):
         motion.crewed = any(command.is_crewed for command in commands)
         motion.probe = any(command.is_probe for command in commands)
         motion.has_air_intake = any(intake.open for intake in self.modules(IntakeModule))
+        # A loose separator is a ring. Taken as a disc, it would be shot into the stage behind it.
+        separator = self.root.spec.module(*DECOUPLERS) if len(self.parts) == 1 else None
+        motion.hollow = separator is not None and separator.flag("isOmniDecoupler", False)
         motion.solar_charge = sum(panel.flow for panel in self.modules(SolarPanel))
         motion.steady_charge = sum(m.charge_rate() for part in self.parts for m in part.modules)
 

@@ -11,9 +11,8 @@ from numpy.typing import ArrayLike
 from flybridge.core.errors import ArgumentError
 from flybridge.core.geometry import Vec3
 from flybridge.jit.records import Floats
-from flybridge.maths.vec import apply, sub, unit
 from flybridge.sim.physics.aero import suppose
-from flybridge.sim.physics.contact.distance import ray_hit
+from flybridge.sim.physics.contact.distance import ray_entry
 from flybridge.sim.physics.ship import Ship
 from flybridge.sim.space.planet import Planet
 from flybridge.sim.vessel.part import SimPart
@@ -27,12 +26,8 @@ def cast_ray(
     """The first part that the ray enters, and how far [m] along it. It leaves any it starts in."""
     nearest, hit = math.inf, None
     for part in parts:
-        collider = part.collider.row
-        start = apply(collider.axes_body, sub(origin_body, collider.centre_body))
-        direction = apply(collider.axes_body, unit(direction_body))
-        limit = min(nearest, math.hypot(*start) + collider.reach)
-        distance, _ = ray_hit(collider, start, direction, 0.0, limit)
-        if collider.solid and 0.0 < distance < nearest:
+        distance = ray_entry(part.collider.row, origin_body, direction_body, nearest)
+        if distance < nearest:
             nearest, hit = distance, part
     return None if hit is None else (nearest, hit)
 

@@ -1,4 +1,4 @@
-"""Forces that a client applies to parts."""
+"""Forces on parts from outside: those that a client applies, and the blasts of exhaust."""
 
 from __future__ import annotations
 
@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from flybridge.core.geometry import ZERO, Vec3
-from flybridge.maths.vec import add, cross
+from flybridge.jit.actions import Action
+from flybridge.sim.physics.exhaust import add_push, blow, new_blasts, take_blasts
+from flybridge.sim.physics.fleet import Fleet
 
 if TYPE_CHECKING:
     from flybridge.sim.vessel.vessel import SimVessel
+    from flybridge.sim.world.world import World
 
 
 @dataclass(slots=True, eq=False)
@@ -27,19 +30,41 @@ class Pushes:
         self._vessel = vessel
         self.active: list[Push] = []
 
+    def action(self, fleet: Fleet) -> Action | None:
+        vessel = self._vessel
+        return (
+            None
+            if self.active
+            else Action(take_blasts, vessel.world.blasts, vessel.ship, fleet, True)
+        )
+
     def run(self, dt: float) -> bool:
-        vessel, force, moment = self._vessel, ZERO, ZERO
+        vessel, world, motion = self._vessel, self._vessel.world, self._vessel.records.motion
         pushes, self.active[:] = list(self.active), []
+        motion.push_force_body = motion.push_moment_body = ZERO
         for push in pushes:
-            part = vessel.world.parts.get(push.part_id)
+            part = world.parts.get(push.part_id)
             if part is not None and part.vessel is not vessel:
                 part.vessel.push(push)
             elif part is not None:
-                share = part.direction_body(push.force_part)
-                force = add(force, share)
-                moment = add(moment, cross(part.point_body(push.position_part), share))
+                add_push(vessel.ship, part.index, push.force_part, push.position_part)
                 if not push.once:
                     self.active.append(push)
-        motion = vessel.records.motion
-        motion.push_force_body, motion.push_moment_body = force, moment
+        if motion.blown and (fleet := world.build_fleet()) is not None:
+            return not take_blasts(world.blasts, vessel.ship, fleet, False) or bool(pushes)
         return bool(pushes)
+
+
+def exhaust_chore(world: World, fleet: Fleet) -> Action | None:
+    room = sum(len(vessel.blocks.nozzles) for vessel in world.vessels) if world.crowded else 0
+    if room > len(world.blasts.rows):
+        world.blasts = new_blasts(room)
+    return Action(blow, world.blasts, fleet, then=lambda _: _begin_blasts(world)) if room else None
+
+
+def _begin_blasts(world: World) -> None:
+    blasts = world.blasts
+    for row in blasts.order[: blasts.listed.count]:
+        vessel = world.vessels[blasts.rows[row].ship]
+        vessel.records.motion.blown = True
+        world.start(vessel.pushes)

@@ -26,13 +26,12 @@ from flybridge.sim.physics.picking import (
     LOW_ON_RAILS,
     RANGE_CHANGES,
     UPKEEP_STEPS,
-    may_blow,
     pick,
 )
 from flybridge.sim.physics.sensing import collect, sense
 from flybridge.sim.physics.warping import Pacing, coast, pace_changes
-from flybridge.sim.world.exhaust import blow_exhaust
 from flybridge.sim.world.joining import docking_chore
+from flybridge.sim.world.pushes import exhaust_chore
 from flybridge.sim.world.ranges import apply_ranges, change_spheres, sweep_rails
 
 if TYPE_CHECKING:
@@ -116,7 +115,6 @@ class Stepping:
 def _chores(sim: Simulator, opening: Opening) -> Chores:
     world = sim.world
     fleet = world.build_fleet()
-    crowded = world.crowded and fleet is not None
     pace, rounds, active = Action(sim.change_pace), None, world.active_index
     if fleet is not None:
         tests = RANGE_CHANGES | (0 if world.step.on_rails else BY_A_SPHERE | LOW_ON_RAILS)
@@ -126,7 +124,7 @@ def _chores(sim: Simulator, opening: Opening) -> Chores:
             pace = Action(pace_changes, pacing, fleet, active, then=sim.change_pace)
     return Chores(
         pace=pace if world.warp.engaged else None,
-        exhaust=Action(may_blow, fleet, then=_with(blow_exhaust, world)) if crowded else None,
+        exhaust=exhaust_chore(world, fleet) if fleet is not None else None,
         tasks=Action(has_tasks, opening, then=lambda _: world.run_tasks(sim.dt)),
         docking=docking_chore(world, fleet) if fleet is not None else None,
         round=rounds,

@@ -33,6 +33,7 @@ from flybridge.sim.physics.contact.touching import (
     new_touching,
     touch,
 )
+from flybridge.sim.physics.exhaust import new_blasts
 from flybridge.sim.physics.fleet import (
     REMEMBERED_CONTACTS,
     Cheats,
@@ -63,7 +64,7 @@ class WorldTask(Protocol):
 class World:
     # Python reads slots three times as fast as the attributes of an object that has been pickled.
     __slots__ = (
-        "_fleet", "_touching", "by_id", "changes", "cheats", "crowded", "delay",
+        "_fleet", "_touching", "blasts", "by_id", "changes", "cheats", "crowded", "delay",
         "dry_mass_factor", "events", "focus", "full_sas", "game_mode", "game_ranges", "ids",
         "impacts", "opening", "parts", "remembered", "resources", "roster", "scatter", "scene",
         "step", "stepping", "system", "tasks", "upkeep", "vessels", "warnings", "warp", "wreckage",
@@ -95,6 +96,7 @@ class World:
         self.upkeep = Upkeep.new()
         self.opening = False  # a step is being opened, so no client reads the forces yet
         self.crowded = False  # two vessels are within reach of each other
+        self.blasts = new_blasts(0)
         self.wreckage = Wreckage(self)
         self.impacts: list[Crash] = []
         self.warnings: list[str] = []

@@ -6,7 +6,7 @@ import math
 
 from flybridge.core.geometry import Vec3
 from flybridge.jit import compiled
-from flybridge.maths.vec import add_scaled, dot, norm, sub, unit
+from flybridge.maths.vec import add_scaled, apply, dot, norm, sub, unit
 from flybridge.sim.physics.ship import Collider
 
 BISECTIONS = 14
@@ -94,3 +94,12 @@ def ray_hit(
         if length > limit:
             break
     return math.inf, direction
+
+
+@compiled
+def ray_entry(collider: Collider, origin_body: Vec3, direction_body: Vec3, limit: float) -> float:
+    """[m] along a ray in the body frame. Infinite if it misses the part, or starts inside it."""
+    start = apply(collider.axes_body, sub(origin_body, collider.centre_body))
+    direction = apply(collider.axes_body, unit(direction_body))
+    distance, _ = ray_hit(collider, start, direction, 0.0, min(limit, norm(start) + collider.reach))
+    return distance if collider.solid and distance > 0.0 else math.inf
