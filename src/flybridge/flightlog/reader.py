@@ -24,7 +24,7 @@ from flybridge.flightlog.wire import MAGIC, MESSAGE_HEAD, RECORD_HEAD
 
 MAX_RECORD = 256 * 2**20  # [bytes] packed or not; ours are a few tens of kilobytes
 
-BATCH = 8 * 2**20  # [bytes] of numbers
+BATCH = 2 * 2**20  # [bytes] of numbers: few enough for each batch to reuse the last one's memory
 
 _SAME_RUN = RECORD_HEAD.size + 2  # the opcode, the length and the channel
 _LONGEST_RUN = 256  # records compared at once

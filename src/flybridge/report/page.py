@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 from importlib.util import find_spec
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import NewType, TypeAlias
 
 from flybridge.core.errors import FlybridgeError
-from flybridge.core.files import write_atomically
+from flybridge.core.files import replacing
 from flybridge.flightlog.folders import unwritable
 from flybridge.report.plots import Plot
 
@@ -145,19 +146,23 @@ def write_page(path: Path, title: str, content: Iterable[Html]) -> None:
         f'<meta name="generator" content="flybridge report {FORMAT_VERSION}">'
         f'<link rel="icon" href="data:,"><title>{_text(title)}</title>'
         f"<style>{(here / 'page.css').read_text(encoding='utf-8')}</style></head>\n"
-        f"<body><main>{''.join(content)}</main>\n<script>"
+        "<body><main>"
     )
-    scripts = (_plotly(), b"</script><script>", (here / "page.js").read_bytes())
-    pieces = (top.encode(errors="replace"), *scripts, b"</script></body></html>\n")
+    # Piece by piece: fresh memory for the whole page would cost more than writing it does.
     try:
-        write_atomically(path, b"".join(pieces))
+        with replacing(path) as file, _plotly().open("rb") as script:
+            file.writelines(each.encode(errors="replace") for each in (top, *content))
+            file.write(b"</main>\n<script>")
+            shutil.copyfileobj(script, file)
+            file.write(b"</script><script>" + (here / "page.js").read_bytes())
+            file.write(b"</script></body></html>\n")
     except OSError as error:
         raise unwritable(path, error) from error
 
 
-def _plotly() -> bytes:
+def _plotly() -> Path:
     """The JavaScript that the package ships. Its Python would take too long to import."""
     spec = find_spec("plotly")
     if spec is None or spec.origin is None:
         raise FlybridgeError("A report needs the package plotly: pip install plotly")
-    return (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_bytes()
+    return Path(spec.origin).parent / "package_data" / "plotly.min.js"
