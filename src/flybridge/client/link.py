@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeAlias
@@ -19,6 +20,7 @@ Connection: TypeAlias = Any
 
 _FORMER_NAMES = {"control": "actuators", "telemetry": "actuators"}
 _RENEWALS_PER_LEASE = 4
+_DOUBLE = KRPC_pb2.Type.DOUBLE
 # In a list<double>, each item is two bytes of framing and then the number.
 _ITEM = np.dtype([("framing", "<u2"), ("value", "<f8")])
 
@@ -61,11 +63,16 @@ def reader(conn: Connection, procedure: Callable[..., Any], *args: object) -> Ca
 def together(conn: Connection, *reads: tuple[Any, ...]) -> Callable[[], list[Any]]:
     """Repeats reads, each written as for `add_stream`, in one request and so in one tick."""
     request = KRPC_pb2.Request(calls=[conn.get_call(*each) for each in reads])
-    kinds = [conn._get_return_type(*each) for each in reads]
+    decoders = [_decoder(conn, conn._get_return_type(*each)) for each in reads]
     return lambda: [
-        Decoder.decode(conn, result.value, kind)
-        for result, kind in zip(_send(conn, request), kinds, strict=True)
+        decode(result.value) for result, decode in zip(_send(conn, request), decoders, strict=True)
     ]
+
+
+def _decoder(conn: Connection, kind: Any) -> Callable[[bytes], Any]:
+    if kind.python_type is tuple and all(item.code == _DOUBLE for item in kind.value_types):
+        return struct.Struct("<" + "2xd" * len(kind.value_types)).unpack
+    return lambda value: Decoder.decode(conn, value, kind)
 
 
 def _send(conn: Connection, request: Any) -> Any:

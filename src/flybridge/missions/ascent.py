@@ -223,7 +223,7 @@ def ascend(
         motion = navigator.read()
         if stager.drop_spent():
             shed_at = motion.ut
-        elif not stager.has_thrust:
+        elif not stager.had_thrust:
             raise MissionError(f"It ran out of fuel on the way up, at {motion.altitude:,.0f} m.")
         return LoftState(motion, motion.ut - shed_at, stager.on_solids)
 

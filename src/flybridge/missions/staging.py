@@ -25,6 +25,7 @@ class Stager:
         self.on_solids = False  # as of the last staging
         self._burning: list[tuple[Any, int]] = []  # each lit engine, and the stage that drops it
         self._read_fuel = together(link.conn)
+        self.had_thrust = False  # as of the last `spent_stage`
         parts = link.vessel.parts
         self._engines = [(each, each.part.stage) for each in parts.engines if each.has_fuel]
         clamp_stages = [clamp.part.stage for clamp in parts.launch_clamps]
@@ -53,11 +54,12 @@ class Stager:
     def drop_spent(self) -> bool:
         """Stage if that sheds engines that have burnt out, and none that still burn."""
         stage = self.spent_stage()
-        return stage is not None and self.has_thrust and self.stage_to(stage)
+        return stage is not None and self.had_thrust and self.stage_to(stage)
 
     def spent_stage(self) -> int | None:
         """The stage that would shed engines that have burnt out, and none that still burn."""
         fuelled = list(zip(self._burning, self._read_fuel(), strict=True))
+        self.had_thrust = any(has_fuel for _, has_fuel in fuelled)
         spent = max((stage for (_, stage), has_fuel in fuelled if not has_fuel), default=-1)
         kept = max((stage for (_, stage), has_fuel in fuelled if has_fuel), default=-1)
         return spent if spent > kept else None

@@ -19,7 +19,7 @@ from krpc.schema import KRPC_pb2 as schema
 
 from flybridge.rpc.decoding import read_doubles
 from flybridge.rpc.encoding import doubles, vector
-from flybridge.rpc.results import NULL
+from flybridge.rpc.results import NULL, REAL_HEADS
 from flybridge.rpc.wire import read_varint, varint
 from flybridge.rpc.wire_types import WireCode
 
@@ -57,7 +57,19 @@ def result_reader(client: Any, kind: ClientType | None) -> Callable[[bytes], Any
             raise client._build_error(schema.ProcedureResult.FromString(result).error)
         return decode(result[2 if result[1] < 128 else read_varint(result, 1)[1] :])
 
-    return read
+    if kind is None or kind.code not in _REALS:
+        return read
+    unpack = struct.Struct("<2s" + _REALS[kind.code].format[-1]).unpack
+    head = REAL_HEADS[kind.code]
+
+    def read_real(result: bytes) -> Any:
+        try:
+            opening, value = unpack(result)
+        except struct.error:
+            return read(result)
+        return value if opening == head and not isnan(value) else read(result)
+
+    return read_real
 
 
 def _decoder(client: Any, kind: ClientType | None) -> Callable[[bytes], Any]:
@@ -68,11 +80,6 @@ def _decoder(client: Any, kind: ClientType | None) -> Callable[[bytes], Any]:
     def stock(data: bytes) -> Any:
         return Decoder.decode(client, data, kind)
 
-    if kind.code in _REALS:
-        unpack, size = _REALS[kind.code].unpack, _REALS[kind.code].size
-        return lambda data: (
-            stock(data) if len(data) != size or isnan(value := unpack(data)[0]) else value
-        )
     if kind.code in _REPEATING:
         return lru_cache(maxsize=256)(stock)
     if not _holds_doubles(kind):

@@ -17,7 +17,7 @@ from flybridge.rpc.declare import Scene
 from flybridge.rpc.decoding import Decoders
 from flybridge.rpc.encoding import Encoders, old_null
 from flybridge.rpc.errors import CallError, DecodeError, WrongSceneError
-from flybridge.rpc.results import NO_VALUE, NULL, value_result
+from flybridge.rpc.results import NO_VALUE, NULL, REAL_HEADS, value_result
 from flybridge.rpc.wire import sized
 from flybridge.rpc.wire_types import WireCode, WireType
 
@@ -57,11 +57,12 @@ class Dialect:
         if kind.code is WireCode.NONE:
             return lambda _: NO_VALUE
         encode = self.encoders[kind]
+        head = REAL_HEADS.get(kind.code)
 
         def result(value: Any) -> bytes:
             try:
                 if value is not None:
-                    return b"\x12" + sized(encode(value))
+                    return head + encode(value) if head else b"\x12" + sized(encode(value))
                 if kind.nullable:
                     return value_result(old_null(kind)) if self.old else NULL
             except _UNFIT as error:

@@ -94,10 +94,10 @@ class InProcessLink:
                 if stream is None or stream._condition._waiters:
                     self._hand_over([news])
                     continue
-                if (kind := stream._return_type) not in readers:
-                    readers[kind] = result_reader(self.client, kind)
+                if (read := readers.get(kind := stream._return_type)) is None:
+                    read = readers[kind] = result_reader(self.client, kind)
                 try:
-                    stream._value = value = readers[kind](news[1])
+                    stream._value = value = read(news[1])
                 except Exception:  # which ends the stream
                     self._hand_over([news])
                     continue

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import logging
 import traceback
+from types import MappingProxyType
 
 from krpc.schema import KRPC_pb2 as schema
 
 from flybridge.core.errors import FlybridgeError
 from flybridge.rpc.errors import OLD_EXCEPTIONS, wire_identity
 from flybridge.rpc.wire import sized
+from flybridge.rpc.wire_types import WireCode
 
 NO_VALUE = b""
 NULL = b"\x18\x01"
+# What comes before the number in the commonest results: the value's tag, and its length.
+REAL_HEADS = MappingProxyType({WireCode.DOUBLE: b"\x12\x08", WireCode.FLOAT: b"\x12\x04"})
 _LONGEST_DESCRIPTION = 10_000  # characters; an error may quote what a client sent
 
 log = logging.getLogger("flybridge.rpc")

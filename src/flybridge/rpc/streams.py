@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Generator
+from operator import attrgetter
 from time import perf_counter
 from typing import Any
 
@@ -20,6 +21,7 @@ from flybridge.rpc.wire_types import WireCode
 Update = list[tuple[int, bytes]]  # of each stream that has news, its id and its `ProcedureResult`
 
 TRUE, FALSE = value_result(b"\x01"), value_result(b"\x00")
+_DUE = attrgetter("due")
 _RATE_SLACK = 1e-9  # [s] so that rounding never makes a stream miss the tick it is due on
 # An old client's `Event.wait` starts the stream and then takes two locks in the opposite order to
 # its update thread. A value that arrived in between would deadlock it, or be overwritten.
@@ -202,7 +204,7 @@ class Streams:
             streams = streams[start:] + streams[:start]
         update, done = self._evaluate(streams, now, deadline)
         self._resume_at = (start + done) % len(streams) if done < len(streams) else 0
-        self.next_due = min([stream.due for stream in streams], default=math.inf)
+        self.next_due = min(map(_DUE, streams)) if streams else math.inf
         return update
 
     def _evaluate(

@@ -76,8 +76,9 @@ class Connections:
 
     def after_update(self) -> None:
         """Hand out what the server has sent: stream values, then the replies that were awaited."""
-        for link in [link for link in self._links if link.updates or link.closed]:
-            self._deliver(link)
+        for link in tuple(self._links):
+            if link.updates or link.closed:
+                self._deliver(link)
         for task, done in self._waiting:
             if done():
                 self._scheduler.wake(task)
@@ -138,15 +139,15 @@ class Connections:
 
     def _deliver(self, link: InProcessLink) -> None:
         updater = self._links.get(link)
-        if link.closed:
+        if closed := link.closed:
             self._links.pop(link, None)
         if updater is not None and not updater.idle:
             return  # it is in a callback, and takes these updates when that returns
-        if not (link.closed or self._scheduler.held_locks or _has_callbacks(link)):
+        if not (closed or self._scheduler.held_locks or _has_callbacks(link)):
             link.store_updates()  # no lock can block it and no callback runs, so do it here
         elif updater is not None:
             updater.resume()
-        elif not link.closed:
+        elif not closed:
             self._links[link] = _UpdateThread(self._scheduler, link)
 
 

@@ -75,7 +75,7 @@ class Navigator:
             altitude=state.altitude_asl_m,
             dynamic_pressure=state.dynamic_pressure_pa,
             mach=state.mach,
-            arm=max(-float(frame.nozzles["lever"][:, 1].min(initial=0.0)), 0.5),
+            arm=-min([-0.5, *frame.nozzles["lever"][:, 1].tolist()]),
             spin_sign=math.copysign(1.0, vec.dot(ground, vec.cross(position, Y_AXIS))),
             spool=_spool(frame.engines),
         )
@@ -83,7 +83,7 @@ class Navigator:
 
 def _spool(engines: Any) -> float:
     """[s] the engines' mean time constant, by their thrust."""
-    if not (spools := engines["finite_response"] > 0).any():
+    if True not in (spools := engines["finite_response"] > 0).tolist():
         return 0.0
     thrusts, rates = engines["max_thrust_kn"], engines["acceleration_speed"].clip(min=1e-3)
     return float((thrusts / rates)[spools].sum() / max(thrusts.sum(), 1e-9))

@@ -35,14 +35,7 @@ class Conic:
 
     @classmethod
     def from_state(cls, body: int, mu: float, position: Vec3, velocity: Vec3, ut: float) -> Self:
-        radius, climb = norm(position), dot(position, velocity)
-        # An exact parabola has no axis; the next orbit up behaves the same.
-        axis = 1.0 / ((2.0 / radius - dot(velocity, velocity) / mu) or -1e-16 / radius)
-        normal = cross(velocity, position)
-        momentum = norm(normal)
-        latus = momentum * momentum / mu
-        e_cos, e_sin = latus / radius - 1.0, momentum * climb / (mu * radius)
-        e, true = math.hypot(e_cos, e_sin), math.atan2(e_sin, e_cos)
+        axis, e, lowest, radius, climb, normal, momentum, true = _shape(mu, position, velocity)
         normal = unit(normal if momentum else cross(east_of(unit(position)), position))
         tilt = math.hypot(normal[0], normal[2])
         node = (-normal[2] / tilt, 0.0, normal[0] / tilt) if tilt > 1e-14 else X_AXIS
@@ -61,7 +54,7 @@ class Conic:
             math.atan2(node[2], node[0]) % math.tau,
             (from_node - true) % math.tau,
         )
-        return cls(body, mu, ut, position, velocity, axis, e, latus / (1.0 + e), *angles, mean)
+        return cls(body, mu, ut, position, velocity, axis, e, lowest, *angles, mean)
 
     @classmethod
     def from_elements(cls, body: int, mu: float, elements: Elements) -> Self:
@@ -154,6 +147,27 @@ class Conic:
         if share <= 0.0:
             return math.copysign(math.inf, sine)
         return e * sine / share - math.asinh(sine / share)
+
+
+def apsides(mu: float, position: Vec3, velocity: Vec3) -> tuple[float, float]:
+    """The `Conic`'s apoapsis and periapsis, in a third of the time of making it."""
+    axis, _, lowest = _shape(mu, position, velocity)[:3]
+    return 2.0 * axis - lowest, lowest
+
+
+def _shape(
+    mu: float, position: Vec3, velocity: Vec3
+) -> tuple[float, float, float, float, float, Vec3, float, float]:
+    """The axis, eccentricity and periapsis, and then what the other elements are made from."""
+    radius, climb = norm(position), dot(position, velocity)
+    # An exact parabola has no axis; the next orbit up behaves the same.
+    axis = 1.0 / ((2.0 / radius - dot(velocity, velocity) / mu) or -1e-16 / radius)
+    normal = cross(velocity, position)
+    momentum = norm(normal)
+    latus = momentum * momentum / mu
+    e_cos, e_sin = latus / radius - 1.0, momentum * climb / (mu * radius)
+    e, true = math.hypot(e_cos, e_sin), math.atan2(e_sin, e_cos)
+    return axis, e, latus / (1.0 + e), radius, climb, normal, momentum, true
 
 
 def _plane(inclination: float, node_longitude: float, argument: float) -> tuple[Vec3, Vec3]:

@@ -35,8 +35,10 @@ class OrbitElements(ABC):
         finite(ut=ut)
         return self.conic.state_at(ut)
 
-    def _altitude(self, radius: float) -> float:
-        return radius - self.game.system.bodies[self.conic.body].radius
+    def _apsis_altitudes(self) -> tuple[float, float]:
+        conic = self.conic
+        radius = self.game.system.bodies[conic.body].radius
+        return conic.apoapsis - radius, conic.periapsis - radius
 
     @property
     def apoapsis(self) -> float:
@@ -51,12 +53,12 @@ class OrbitElements(ABC):
     @property
     def apoapsis_altitude(self) -> float:
         """Above sea level, in m."""
-        return self._altitude(self.conic.apoapsis)
+        return self._apsis_altitudes()[0]
 
     @property
     def periapsis_altitude(self) -> float:
         """Above sea level, in m."""
-        return self._altitude(self.conic.periapsis)
+        return self._apsis_altitudes()[1]
 
     @property
     def semi_major_axis(self) -> float:
@@ -140,7 +142,7 @@ class OrbitElements(ABC):
     @property
     def altitude(self) -> float:
         """The present height above sea level, in m."""
-        return self._altitude(self.radius)
+        return self.radius - self.game.system.bodies[self.conic.body].radius
 
     @property
     def speed(self) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from flybridge.services.space_center.orbit.orbit import Orbit
-from flybridge.sim.space.conic import Conic
+from flybridge.sim.space.conic import Conic, apsides
 
 if TYPE_CHECKING:
     from flybridge.services.space_center.bodies.body import CelestialBody
@@ -44,3 +44,10 @@ class VesselOrbit(Orbit):
     @property
     def owner(self) -> Vessel:
         return self.game.handle(self.game.vessel(self.pid))
+
+    def _apsis_altitudes(self) -> tuple[float, float]:
+        """With no conic made, since most launch scripts stream these."""
+        vessel = self.game.vessel(self.pid)
+        body, state = vessel.body, vessel.blocks.state
+        highest, lowest = apsides(body.mu, state.position_world, state.velocity_world)
+        return highest - body.radius, lowest - body.radius
