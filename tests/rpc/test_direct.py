@@ -6,9 +6,12 @@ import struct
 import numpy as np
 import pytest
 from krpc.client import Client
+from krpc.schema.KRPC_pb2 import Request
 from krpc.types import ClassBase
 
 from flybridge.app import App, Scenario
+from flybridge.client.link import together
+from flybridge.rpc.direct import bind_request
 from flybridge.rpc.in_process import InProcessLink
 from flybridge.rpc.server import Server
 from tests.rpc.bare_game import BareGame
@@ -136,3 +139,27 @@ def test_every_reading_of_a_flight_is_the_same_both_ways():
         direct = readings()
         conn._link.direct = False
         assert direct == readings() and len(direct) > 300
+
+
+def test_a_built_request_is_answered_alike_each_time(sockets, link):
+    def outcomes(conn):
+        echo, thing = conn.echo, conn.test_service.create_test_object("jeb")
+        gone = type(thing)(conn, 999)
+        good = [(echo.echo_vector, (0.1, 2.0, 3.0)), (echo.echo_single, 0.1)]
+        last = [(getattr, thing, "int_property"), (getattr, gone, "int_property")]
+        reads = [together(conn, *good, each) for each in (*last, (echo.chosen_double,))]
+        echo.choose(len(RESULTS) - 1)
+        first = [outcome(read) for read in reads]
+        thing.int_property = 7
+        return first, [outcome(read) for read in reads]
+
+    seen = outcomes(link.client)
+    assert seen == outcomes(sockets)
+    assert seen[1][0] == exactly([(0.1, 2.0, 3.0), float(np.float32(0.1)), 7])
+
+
+def test_a_list_that_a_procedure_may_change_is_not_given_twice(link):
+    conn = link.client
+    calls = (conn.echo.echo_single, 0.1), (conn.test_service.increment_list, [1, 2])
+    requests = [Request(calls=[conn.get_call(*each)]).SerializeToString() for each in calls]
+    assert [bind_request(link._server, each) is None for each in requests] == [False, True]

@@ -6,7 +6,7 @@ socket. Whatever is out of the ordinary is found before the procedure runs, and 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import lru_cache
 from typing import Any
 
@@ -77,11 +77,30 @@ def direct_call(
         )
     except FlybridgeError:
         return None
-    if (
+    if not _is_plain(endpoint) or len(types) != len(endpoint.decoders):
+        return None
+    return DirectCall(client, endpoint, types, returns)
+
+
+def bind_request(server: Server, request: bytes) -> list[tuple[Endpoint, list[Any]]] | None:
+    """The calls of a request that a client has built, or None if it must take the long way."""
+    try:
+        calls = schema.Request.FromString(request).calls
+        bound = [server.catalog.bind(call, old=False) for call in calls]
+    except FlybridgeError:
+        return None
+    # A procedure may keep a list and change it, so such an argument cannot be given twice.
+    plain = (_is_plain(endpoint) and all(map(_is_fixed, values)) for endpoint, values in bound)
+    return bound if all(plain) else None
+
+
+def _is_fixed(value: Any) -> bool:
+    return all(map(_is_fixed, value)) if isinstance(value, tuple) else isinstance(value, Hashable)
+
+
+def _is_plain(endpoint: Endpoint) -> bool:
+    return not (
         endpoint.waits
         or endpoint.procedure.returns.code in MESSAGE_CODES
         or endpoint.name == "KRPC.RemoveStream"  # the stock client takes note of this call
-        or len(types) != len(endpoint.decoders)
-    ):
-        return None
-    return DirectCall(client, endpoint, types, returns)
+    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any
 from weakref import WeakSet
 
@@ -13,7 +14,8 @@ from krpc.schema import KRPC_pb2 as schema
 from flybridge.core.errors import InvalidOperationError
 from flybridge.core.garbage import uncollected
 from flybridge.rpc.client_codec import result_reader
-from flybridge.rpc.direct import DirectCall, direct_call
+from flybridge.rpc.direct import DirectCall, bind_request, direct_call
+from flybridge.rpc.results import response
 from flybridge.rpc.server import Run, Server
 from flybridge.rpc.session import Pause
 from flybridge.rpc.stock_client import (
@@ -31,6 +33,8 @@ Wait = Callable[[Callable[[], bool]], None]
 # and so would wait for ever.
 _LONGEST_RUN = 1000  # [steps] while a call waits for a change
 _MOST_PAUSED_UPDATES = 500
+# The helpers of `flybridge.client` send a few requests again and again, which are bound only once.
+_REPEATED_REQUESTS, _LONGEST_REPEATED = 32, 4096  # a count, and [bytes]
 _STOCK_INVOKE = Client._invoke
 
 
@@ -66,6 +70,7 @@ class InProcessLink:
         self._replies: deque[bytes] = deque()
         self._severed = False
         self._calls: dict[tuple[str, str], DirectCall | None] = {}
+        self._bind_request = lru_cache(_REPEATED_REQUESTS)(partial(bind_request, server))
         self._readers: dict[object, Callable[[bytes], Any]] = {}  # by the type of a stream's value
         self.session = server.connect(self._replies.append, name, "in process")
         if streams:
@@ -130,7 +135,13 @@ class InProcessLink:
         if self._severed:
             raise OSError("Connection closed: its App has been closed.")
         self._settle()
-        self._server.submit(self.session, request.calls)
+        server, session = self._server, self.session
+        if self.direct and len(data := request.SerializeToString()) < _LONGEST_REPEATED:
+            server.objects.held = session.objects
+            if (bound := self._bind_request(data)) is not None:
+                self._replies.append(response([server.call(session, *each) for each in bound]))
+                return
+        server.submit(session, request.calls)
 
     def receive_message(self, kind: type[schema.Response]) -> schema.Response:
         try:
@@ -155,7 +166,7 @@ class InProcessLink:
         """Let go of a server that has ended: a client that outlives it must not hold its world."""
         self._severed, self.after_call, self._on_update = True, None, None
         self.direct, self._calls = False, {}
-        del self._server, self._wait, self.session
+        del self._server, self._wait, self.session, self._bind_request
 
     def _hand_over(self, update: Update) -> None:
         message = schema.StreamUpdate.FromString(update_message(update))

@@ -30,7 +30,7 @@ def remember_names() -> None:
 
 def leave_out_stubs(described: schema.Service, stubs: Any) -> None:
     """Drop the procedures that the stubs have, which the client would look through five times."""
-    described.ParseFromString(_beyond_stubs(described.SerializeToString(), type(stubs)))
+    described.ParseFromString(_beyond_stubs(described.SerializeToString(), stubs.__class__))
 
 
 @lru_cache(maxsize=16)
