@@ -14,6 +14,7 @@ from flybridge.core.geometry import Vec3
 from flybridge.ground.terrain import Terrain
 from flybridge.host.blocks import Blocks
 from flybridge.host.outline import Outline
+from flybridge.host.sights import Sighter, Sights
 from flybridge.host.structures import Structures
 from flybridge.jit.actions import Action
 from flybridge.jit.records import Floats, Record
@@ -108,6 +109,10 @@ class HostVessel(ABC):
     @abstractmethod
     def maneuver_world(self) -> Vec3 | None:
         """What is left of the next manoeuvre's burn [m/s]."""
+
+    def sighter(self, sights: Sights) -> Sighter:
+        """What keeps `sights` at those two, from step to step."""
+        return Sighter(self, sights)
 
     @abstractmethod
     def stage_table(self, pressure: float = 0.0) -> list[StageFigures]:

@@ -8,7 +8,7 @@ from enum import IntEnum
 from flybridge.core.geometry import ZERO, Mat3, Quat, Vec3
 from flybridge.jit import compiled
 from flybridge.jit.records import Record
-from flybridge.maths.vec import add, compose, quat_from_turn
+from flybridge.maths.vec import add, compose, cross, quat_from_turn, rotate, sub
 
 
 class Situation(IntEnum):
@@ -102,3 +102,15 @@ def world_from_root(state: State) -> Quat:
 def root_rate_body(state: State) -> Vec3:
     """[rad/s] likewise."""
     return add(state.rate_body, state.bend_rate_body)
+
+
+@compiled
+def point_world(state: State, point_body: Vec3) -> Vec3:
+    lever = rotate(state.world_from_body, sub(point_body, state.com_body))
+    return add(state.position_world, lever)
+
+
+@compiled
+def point_velocity_world(state: State, point_body: Vec3) -> Vec3:
+    swing = cross(state.rate_body, sub(point_body, state.com_body))
+    return add(state.velocity_world, rotate(state.world_from_body, swing))

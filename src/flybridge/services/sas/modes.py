@@ -5,45 +5,33 @@ from __future__ import annotations
 from flybridge.core.geometry import Y_AXIS, ZERO, Vec3
 from flybridge.host.commands import SasMode, SpeedMode, Switches
 from flybridge.host.port import HostVessel
+from flybridge.host.sights import Sighter, Sights
 from flybridge.host.state import State
 from flybridge.jit import compiled
-from flybridge.jit.records import Record
+from flybridge.jit.actions import Action
 from flybridge.maths.vec import cross, norm, scale, unit
 
 # Slower than these, a velocity or what is left of a burn has no direction worth following [m/s].
 LEAST_SURFACE_SPEED = 1.0
 LEAST_SPEED = 0.02
 
-_SIGHTED = (SasMode.MANEUVER, SasMode.TARGET, SasMode.ANTI_TARGET)
+_TARGETED = (SasMode.TARGET, SasMode.ANTI_TARGET)
 
 
-class Sights(Record):
-    """What only the host can tell, in Python. Each is zero where there is none."""
-
-    maneuver_world: Vec3  # [m/s]
-    has_target: bool
-    target_position_world: Vec3  # [m] these two relative to the vessel
-    target_velocity_world: Vec3  # [m/s]
-
-
-def needs_sights(mode: int, speed_mode: int) -> bool:
-    return mode != 0 and (mode in _SIGHTED or speed_mode == SpeedMode.TARGET)
-
-
-def take_sights(vessel: HostVessel, sights: Sights) -> None:
-    if vessel.blocks.switches.sas_mode == SasMode.MANEUVER:
-        sights.maneuver_world = vessel.maneuver_world() or ZERO
-    else:
-        target = vessel.target_motion_world()
-        sights.has_target = target is not None
-        sights.target_position_world, sights.target_velocity_world = target or (ZERO, ZERO)
+def sighting(sighter: Sighter, mode: int, speed_mode: int) -> tuple[Action, ...]:
+    """What fills the sights that those modes need."""
+    if mode == SasMode.MANEUVER:
+        return sighter.of_maneuver()
+    if mode in _TARGETED or (mode and speed_mode == SpeedMode.TARGET):
+        return sighter.of_target()
+    return ()
 
 
 def direction_of(vessel: HostVessel) -> Vec3 | None:
     """Its mode's direction now, or None while that has none."""
     switches, sights = vessel.blocks.switches, Sights.new()
-    if needs_sights(switches.sas_mode, switches.speed_mode):
-        take_sights(vessel, sights)
+    for action in sighting(Sighter(vessel, sights), switches.sas_mode, switches.speed_mode):
+        action.take()
     direction = direction_world(vessel.blocks.state, switches, sights)
     return direction if any(direction) else None
 

@@ -4,37 +4,31 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from contextlib import suppress
 
-from flybridge.core.errors import InvalidOperationError
 from flybridge.core.geometry import Y_AXIS, Vec3
 from flybridge.host.blocks import Blocks
 from flybridge.host.port import Delays, Host, HostVessel
+from flybridge.host.sights import Sights
 from flybridge.jit.actions import Action
 from flybridge.maths import vec
 from flybridge.model.sas.aim import UNLIMITED, Aim, attitude_error
 from flybridge.model.sas.law import new_law
 from flybridge.model.sas.tracking import FrameTracker, TargetTracker
 from flybridge.model.steadying import new_steadier
-from flybridge.runtime.hooks import Plan
 from flybridge.services.sas.gather import gather, new_gathered
-from flybridge.services.sas.modes import Sights, needs_sights, take_sights
+from flybridge.services.sas.modes import sighting
 from flybridge.services.sas.state import (
     AUTOPILOT,
     Activity,
     Course,
     SteeringState,
+    coast_on,
     steer_vessel,
-    with_input,
 )
-from flybridge.services.shared.axes import (
-    OTHER_AXES,
-)
+from flybridge.services.shared.following import CompiledFrame, FrameAxes, FrameFollower
 from flybridge.services.shared.pointing import Pointing
 from flybridge.services.shared.steering import MANUAL, STOPPING_TIME, Orders
 
-# With manual updates, how long the last output stands without an update [s].
-LONGEST_COAST = 0.1 + 1e-6
 LOG_ROWS = 3000
 _LOGGED = ("error", "rate", "disturbance", "authority", "command")
 _LOG_HEADER = ",".join(["ut", *(f"{name}.{axis}" for name in _LOGGED for axis in "pry")])
@@ -46,6 +40,7 @@ class Pilot:
         self.steering = SteeringState(
             course=Course.new(),
             sights=Sights.new(),
+            axes=FrameAxes.new(lost=True),
             activity=Activity.new(),
             frame=FrameTracker.new(),
             target=TargetTracker.new(),
@@ -72,13 +67,12 @@ class SasPilot(Pilot):
     def __init__(self, host: Host, vessel: HostVessel, pointing: Pointing) -> None:
         super().__init__(host, pointing)
         self.steering.course.by_switches = True
-        self._sighting = Action(take_sights, vessel, self.steering.sights)
+        self._sighter = vessel.sighter(self.steering.sights)
 
     def actions(self, vessel: HostVessel, navball: Blocks) -> tuple[Action, ...]:
         """They hold until the mode changes, or the speed mode does to or from the target's."""
         law, mode = self._steer(vessel.blocks, navball), vessel.blocks.switches.sas_mode
-        sighted = mode and needs_sights(mode, navball.switches.speed_mode)
-        return (self._sighting, *law) if sighted else law
+        return sighting(self._sighter, mode, navball.switches.speed_mode) + law
 
 
 class TargetPilot(Pilot):
@@ -86,7 +80,8 @@ class TargetPilot(Pilot):
         super().__init__(host, pointing)
         self._orders, orders.changed = orders, True
         self._frame, self._asked = orders.frame, False
-        self._turning, self._logging = Action(self._ask_frame), Action(self._log)
+        self._follower = FrameFollower(self.steering.axes)
+        self._logging, self._answering = Action(self._log), Action(self._answer, then=bool)
         self.steering.course.task, self.steering.course.engaged_ut = (
             AUTOPILOT,
             vessel.blocks.state.ut,
@@ -96,38 +91,33 @@ class TargetPilot(Pilot):
         self._asked = True
 
     def actions(self, vessel: HostVessel) -> tuple[Action, ...]:
-        if self._orders.update_mode == MANUAL:
-            return (Action(self._fly_if_asked, vessel),)
-        return self._fly(vessel)
+        if self._orders.update_mode != MANUAL:
+            return self._fly(vessel)
+        if self._asked:
+            return *self._fly(vessel), self._answering
+        return (self._follower.keep(Action, coast_on, vessel.blocks, self.steering),)
+
+    def _answer(self) -> bool:
+        """An update lasts one step, so this ends the plan."""
+        self._asked = False
+        return True
 
     def _fly(self, vessel: HostVessel) -> tuple[Action, ...]:
         orders = self._orders
         if orders.changed:
-            self._take_orders()
-        axes = self.steering.course.axes = orders.axes_for(vessel)
-        law = self._steer(vessel.blocks, vessel.blocks)
-        law = (self._turning, *law) if axes == OTHER_AXES else law
+            self._take_orders(vessel)
+        law = orders.follow_frame(self._follower, vessel)
+        law += self._steer(vessel.blocks, vessel.blocks)
         return (*law, self._logging) if orders.diagnostic_logging else law
 
-    def _fly_if_asked(self, vessel: HostVessel) -> None:
-        blocks, asked, self._asked = vessel.blocks, self._asked, False
-        if asked:
-            Plan(self._fly(vessel)).carry_out()
-            return
-        blocks.switches.sas = False
-        if blocks.state.ut - self.steering.law.body.ut <= LONGEST_COAST:
-            blocks.controls.axes = with_input(self.steering.activity.output, blocks.controls.axes)
-
-    def _ask_frame(self) -> None:
-        if frame := self._orders.frame:
-            with suppress(InvalidOperationError):  # its node or vessel is gone: it stays as it was
-                self.steering.course.world_from_frame = frame.world_from_frame()
-
-    def _take_orders(self) -> None:
+    def _take_orders(self, vessel: HostVessel) -> None:
         orders, course, tracker = self._orders, self.steering.course, self.steering.target
         orders.changed = False
         if orders.frame != self._frame:
             self._frame, course.fresh, tracker.started = orders.frame, True, False
+        course.in_surface_frame = (frame := orders.frame) is None or (
+            isinstance(frame, CompiledFrame) and frame.is_surface_frame_of(vessel)
+        )
         course.holds_roll = orders.target.holds_roll
         commanded = orders.target.frame_from_target
         if tracker.started and not course.holds_roll:

@@ -7,6 +7,7 @@ import math
 from flybridge.core.geometry import IDENTITY, Y_AXIS, ZERO, Quat, Vec3
 from flybridge.host.blocks import Blocks
 from flybridge.host.commands import SasMode, SpeedMode
+from flybridge.host.sights import Sights
 from flybridge.host.state import Situation, State, world_from_root
 from flybridge.jit import compiled, kernel
 from flybridge.jit.records import Bundle, Record
@@ -40,11 +41,8 @@ from flybridge.model.sas.tracking import (
 from flybridge.model.steadying import HIGHEST_EDGE, Steadier, steady
 from flybridge.model.stock.law import smooth_step, within_stick
 from flybridge.services.sas.gather import Gathered
-from flybridge.services.sas.modes import Sights, direction_world
-from flybridge.services.shared.axes import (
-    SURFACE_AXES,
-    world_from_axes,
-)
+from flybridge.services.sas.modes import direction_world
+from flybridge.services.shared.following import FrameAxes
 from flybridge.services.shared.pointing import Pointing
 
 HOLD, POINT, AUTOPILOT = range(3)
@@ -63,6 +61,8 @@ STOPPED = 0.3
 # the nose can follow. So a velocity is followed late: by this many radii of gyration of travel.
 VELOCITY_LAG = 4.0
 LONGEST_VELOCITY_LAG = 1.5  # [s]
+# With manual updates, how long the last output stands without an update [s].
+LONGEST_COAST = 0.1 + 1e-6
 
 
 class Course(Record):
@@ -72,8 +72,8 @@ class Course(Record):
     by_switches: bool  # SAS's mode sets the task and the direction
     following: int = -1  # that mode and the speed mode, as one number; 0 while it holds
     direction_world: Vec3  # for POINT
-    axes: int  # of the frame, for AUTOPILOT
-    world_from_frame: Quat = IDENTITY
+    in_surface_frame: bool  # for AUTOPILOT: the frame is the vessel's own surface frame
+    world_from_frame: Quat = IDENTITY  # as it was when that frame last had axes
     speed: float = math.inf  # [m/s] for POINT: of the velocity whose direction that is
     fresh: bool = True  # the task has just changed
     holds_roll: bool
@@ -91,6 +91,7 @@ class Activity(Record):
 class SteeringState(Bundle):
     course: Course
     sights: Sights
+    axes: FrameAxes  # lost unless a frame is followed
     activity: Activity
     frame: FrameTracker
     target: TargetTracker
@@ -166,6 +167,14 @@ def with_input(command: Vec3, pilot_axes: Vec3) -> Vec3:
     return within_stick(add(command, pilot_axes))
 
 
+@kernel
+def coast_on(blocks: Blocks, steering: SteeringState) -> None:
+    """With manual updates, a step that has had none."""
+    blocks.switches.sas = False
+    if blocks.state.ut - steering.law.body.ut <= LONGEST_COAST:
+        blocks.controls.axes = with_input(steering.activity.output, blocks.controls.axes)
+
+
 @compiled
 def _show_error(state: State, steering: SteeringState) -> None:
     aim = steering.law.aim
@@ -229,11 +238,12 @@ def _hold(state: State, steering: SteeringState, last_rate: Vec3) -> None:
 def _follow(state: State, steering: SteeringState) -> None:
     """Aim at a target in a frame that moves. A SAS mode's frame has its direction for y axis."""
     course, frame, target, aim = steering.course, steering.frame, steering.target, steering.law.aim
-    course.world_from_frame = world_from_axes(course.axes, state, course.world_from_frame)
+    if not steering.axes.lost:
+        course.world_from_frame = steering.axes.world_from_frame
     world_from_frame, speed = course.world_from_frame, course.speed
     if course.task == POINT:
         world_from_frame = quat_between(Y_AXIS, course.direction_world)
-    elif course.axes != SURFACE_AXES:
+    elif not course.in_surface_frame:
         speed = norm(state.surface_velocity_world)  # the frame may be that of the velocity
     if course.task == AUTOPILOT:
         track_target(target, state.dt)

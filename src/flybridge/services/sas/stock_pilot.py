@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 
-from flybridge.core.errors import InvalidOperationError
-from flybridge.core.geometry import ZERO, Quat, Vec3
+from flybridge.core.geometry import ZERO
 from flybridge.host.blocks import Blocks
 from flybridge.host.port import Delays, HostVessel
 from flybridge.host.state import Situation, root_rate_body, world_from_root
@@ -18,30 +17,22 @@ from flybridge.model.stock.diagnostics import log_header, log_row
 from flybridge.model.stock.law import StockLaw, steer, wait_to_start
 from flybridge.model.stock.torque import available_torque
 from flybridge.services.sas.gather import Gathered, gather, new_gathered
-from flybridge.services.sas.pilots import LOG_ROWS, LONGEST_COAST
-from flybridge.services.sas.state import with_input
-from flybridge.services.shared.axes import (
-    OTHER_AXES,
-    SURFACE_AXES,
-    axes_rate_world,
-    world_from_axes,
-)
-from flybridge.services.shared.handles import FrameHandle
+from flybridge.services.sas.pilots import LOG_ROWS
+from flybridge.services.sas.state import LONGEST_COAST, with_input
+from flybridge.services.shared.following import FrameAxes, FrameFollower
 from flybridge.services.shared.pointing import Pointing
 from flybridge.services.shared.steering import MANUAL, Orders
 
 _PRELAUNCH = int(Situation.PRELAUNCH)
 
 
-class TargetFrame(Record):
-    axes: int
-    world_from_frame: Quat
-    rate_world: Vec3  # [rad/s]
-    ran_ut: float = -math.inf  # [s] of the law's last step
+class LastRun(Record):
+    ut: float = -math.inf  # [s] of the law's last step
 
 
 class StockState(Bundle):
-    frame: TargetFrame
+    frame: FrameAxes
+    ran: LastRun
     law: StockLaw
     pointing: Pointing
 
@@ -53,11 +44,10 @@ class StockPilot:
         self, delays: Delays, vessel: HostVessel, pointing: Pointing, orders: Orders, law: StockLaw
     ) -> None:
         self._delays, self._orders = delays, orders
-        self._state = StockState(frame=TargetFrame.new(), law=law, pointing=pointing)
+        self._follower = follower = FrameFollower(needs_rate=True)
+        self._state = StockState(frame=follower.axes, ran=LastRun.new(), law=law, pointing=pointing)
         self._fit(vessel.blocks)
         self._take_orders()
-        # Another frame is not asked until the first step, as it may be gone.
-        self._state.frame.axes = SURFACE_AXES if orders.frame is None else OTHER_AXES
         _start(vessel.blocks, self._gathered, self._state)
 
     def actions(self, vessel: HostVessel) -> tuple[Action, ...]:
@@ -66,32 +56,21 @@ class StockPilot:
             self._fit(vessel.blocks)
         if self._orders.update_mode == MANUAL:
             return (self._write,)
-        return self._law(vessel), self._write
+        return *self._law(vessel), self._write
 
     def update(self, vessel: HostVessel) -> None:
         """Run the law, unless it has run in this tick."""
         if vessel.blocks is not self._blocks:
             self._fit(vessel.blocks)
-        self._law(vessel).take()
+        for action in self._law(vessel):
+            action.take()
 
-    def _law(self, vessel: HostVessel) -> Action:
+    def _law(self, vessel: HostVessel) -> tuple[Action, ...]:
         orders = self._orders
         if orders.changed:
             self._take_orders()
-        axes = self._state.frame.axes = orders.axes_for(vessel)
         run = self._run.followed_by(self._log) if orders.diagnostic_logging else self._run
-        if axes != OTHER_AXES or orders.frame is None:
-            return run
-        return Action(self._run_in, orders.frame, vessel, run)
-
-    def _run_in(self, handle: FrameHandle, vessel: HostVessel, run: Action) -> None:
-        try:
-            motion = handle.motion_for(vessel)
-        except InvalidOperationError:  # its node or vessel is gone: kRPC then lets go
-            return
-        frame = self._state.frame
-        frame.world_from_frame, frame.rate_world = motion.world_from_frame, motion.rate_world
-        run.take()
+        return *orders.follow_frame(self._follower, vessel), run
 
     def _log(self, _: object) -> None:
         orders = self._orders
@@ -117,8 +96,6 @@ class StockPilot:
 @compiled
 def _sense(blocks: Blocks, gathered: Gathered, stock: StockState) -> None:
     state, frame, sensed = blocks.state, stock.frame, stock.law.sensed
-    frame.world_from_frame = world_from_axes(frame.axes, state, frame.world_from_frame)
-    frame.rate_world = axes_rate_world(frame.axes, state, frame.rate_world)
     sensed.ut, sensed.dt, sensed.on_pad = state.ut, state.dt, state.situation == _PRELAUNCH
     sensed.frame_from_body = compose(inverse(frame.world_from_frame), world_from_root(state))
     sensed.rate_body = sub(root_rate_body(state), unrotate(state.world_from_body, frame.rate_world))
@@ -135,21 +112,21 @@ def _start(blocks: Blocks, gathered: Gathered, stock: StockState) -> None:
 
 @kernel
 def _run(blocks: Blocks, gathered: Gathered, stock: StockState) -> bool:
-    """Gives whether the law has steered."""
+    """Gives whether the law has steered. Without its frame, kRPC's lets go."""
     law = stock.law
-    if stock.frame.ran_ut == blocks.state.ut:
+    if stock.ran.ut == blocks.state.ut or stock.frame.lost:
         return False
     _sense(blocks, gathered, stock)
     steer(law)
     x, y, z = attitude_error(law.sensed.frame_from_body, law.followed.frame_from_target)
     stock.pointing.error = (x, y if law.followed.holds_roll else math.nan, z)
-    stock.pointing.ut = stock.frame.ran_ut = blocks.state.ut
+    stock.pointing.ut = stock.ran.ut = blocks.state.ut
     return not law.sensed.on_pad
 
 
 @kernel
 def _write(blocks: Blocks, stock: StockState) -> None:
-    fresh = blocks.state.ut - stock.frame.ran_ut <= LONGEST_COAST
+    fresh = blocks.state.ut - stock.ran.ut <= LONGEST_COAST
     blocks.controls.axes = with_input(
         stock.law.loop.output if fresh else ZERO, blocks.controls.axes
     )

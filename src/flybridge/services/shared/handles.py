@@ -12,9 +12,6 @@ from typing import NamedTuple
 from flybridge.core.geometry import Quat, Vec3
 from flybridge.host.port import HostVessel, PartInfo
 from flybridge.rpc.declare import internal, remote_class
-from flybridge.services.shared.axes import (
-    OTHER_AXES,
-)
 
 
 class FrameMotion(NamedTuple):
@@ -37,11 +34,6 @@ class FrameHandle(ABC):
     @abstractmethod
     def motion_for(self, vessel: HostVessel) -> FrameMotion:
         """All of its motion now, in that vessel's world frame."""
-
-    @internal
-    def axes_for(self, vessel: HostVessel) -> int:
-        """Which of `axes.py` it has, for as long as that vessel keeps its main body."""
-        return OTHER_AXES
 
 
 @remote_class("SpaceCenter", name="Vessel")

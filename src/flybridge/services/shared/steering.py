@@ -10,13 +10,12 @@ from typing import Protocol
 from flybridge.core.errors import ArgumentRangeError
 from flybridge.core.geometry import Vec3
 from flybridge.host.port import HostVessel
+from flybridge.jit.actions import Action
 from flybridge.model.sas.target import PointingTarget
 from flybridge.model.stock.law import StockLaw
 from flybridge.model.stock.settings import PilotSettings
 from flybridge.runtime.plugin import SharedAs
-from flybridge.services.shared.axes import (
-    SURFACE_AXES,
-)
+from flybridge.services.shared.following import FrameFollower, follow_surface
 from flybridge.services.shared.handles import FrameHandle
 from flybridge.services.shared.pointing import Pointing
 
@@ -50,8 +49,10 @@ class Orders:
     changed: bool = True
     retargeted: bool = True
 
-    def axes_for(self, vessel: HostVessel) -> int:
-        return SURFACE_AXES if self.frame is None else self.frame.axes_for(vessel)
+    def follow_frame(self, follower: FrameFollower, vessel: HostVessel) -> tuple[Action, ...]:
+        if self.frame is None:
+            return follower.run(follow_surface, vessel.blocks)
+        return follower.actions(self.frame, vessel)
 
     def set_soft_start(self, seconds: float) -> None:
         self.settings.soft_start_time, self.fades_in, self.changed = seconds, True, True

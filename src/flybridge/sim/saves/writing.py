@@ -20,6 +20,7 @@ from flybridge.sim.modules.separation import Clamp
 from flybridge.sim.saves import tables
 from flybridge.sim.saves.fields import extras_text, lines_of
 from flybridge.sim.vessel.part import SimPart
+from flybridge.sim.vessel.sighting import target_of
 from flybridge.sim.vessel.vessel import GROUPS, SimVessel
 from flybridge.sim.world.world import World
 
@@ -135,7 +136,7 @@ def _state_node(vessel: SimVessel) -> ConfigNode:
 
 def _target(vessel: SimVessel) -> tuple[str, object] | None:
     target, world = vessel.target, vessel.world
-    if target is None or world.locate(target) is None:
+    if target is None or target_of(vessel) is None:
         return None
     is_part = target.kind == "part"
     return target.kind, world.parts[int(target.key)].flight_id if is_part else target.key

@@ -10,6 +10,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from flybridge.core.geometry import Quat, Vec3
+from flybridge.jit import compiled
 from flybridge.maths.vec import add, cross, quat_from_axes, rotate, sub, unit
 from flybridge.sim.space.conic import Conic
 from flybridge.sim.space.patches import foresee
@@ -58,8 +59,8 @@ class FlightPlan:
         ut, body = node.maneuver.ut, node.after.body
         if present.body != body:
             present = foresee(system, present, ut)
-        velocity = add(present.state_at(ut)[1], system.offset(present.body, body, ut)[1])
-        return sub(node.after.velocity, velocity)
+        drift = system.offset(present.body, body, ut)[1]
+        return left_to_burn(node.after.velocity, present.state_at(ut)[1], drift)
 
     def next_burn_world(self, system: System, present: Conic) -> Vec3 | None:
         """What is left of the first node's burn, if there is a node."""
@@ -76,6 +77,12 @@ class FlightPlan:
             orbit = system.conic(orbit.body, position, velocity, maneuver.ut)
             nodes[key] = PlannedNode(maneuver, before, orbit)
         self.nodes = nodes
+
+
+@compiled
+def left_to_burn(planned: Vec3, foreseen: Vec3, body_velocity: Vec3) -> Vec3:
+    """`foreseen` is relative to a body that has that velocity in the frame of `planned`."""
+    return sub(planned, add(foreseen, body_velocity))
 
 
 def world_from_orbital(conic: Conic) -> Quat:

@@ -16,6 +16,7 @@ from flybridge.ksp.curves import Curve
 from flybridge.ksp.physics import GAS_CONSTANT
 from flybridge.maths.vec import add, norm, sub
 from flybridge.sim.space.conic import Conic
+from flybridge.sim.space.heavens import Heavens, OrbitRow, offset_between
 from flybridge.sim.space.planet import Planet, PlanetFigures
 
 
@@ -49,6 +50,13 @@ class System:
         """The orbit of every body but the Sun."""
         return {b.index: self.conic_from(b.orbit) for b in self.bodies if b.orbit is not None}
 
+    @cached_property
+    def heavens(self) -> Heavens:
+        rows = OrbitRow.rows(len(self.bodies))
+        for index, orbit in self.orbits.items():
+            orbit.write_to(rows[index])
+        return Heavens(orbits=rows)
+
     def conic(self, body: int, position: Vec3, velocity: Vec3, ut: float) -> Conic:
         return Conic.from_state(body, self.bodies[body].mu, position, velocity, ut)
 
@@ -57,19 +65,10 @@ class System:
         return Conic.from_elements(parent.index, parent.mu, elements)
 
     def offset(self, body: int, origin: int, ut: float) -> tuple[Vec3, Vec3]:
-        """Position and velocity of `body` in the world frame of `origin`.
-
-        Only the orbits between the two are summed, so no precision is lost to the Sun's distance.
-        """
-        position = velocity = ZERO
-        if body != origin:
-            up, down = self._lineage(body), self._lineage(origin)
-            for line, other, combine in ((up, down, add), (down, up, sub)):
-                for link in line:
-                    if link not in other:
-                        r, v = self.orbits[link].state_at(ut)
-                        position, velocity = combine(position, r), combine(velocity, v)
-        return position, velocity
+        """Position and velocity of `body` in the world frame of `origin`."""
+        if body == origin:
+            return ZERO, ZERO
+        return offset_between(self.heavens, body, origin, float(ut))
 
     def settle(
         self, body: int, position: Vec3, velocity: Vec3, ut: float

@@ -11,7 +11,8 @@ import numpy as np
 from flybridge.core.errors import ArgumentError
 from flybridge.core.geometry import IDENTITY, Y_AXIS, ZERO, Quat, Vec3
 from flybridge.host.port import HostVessel, PartInfo
-from flybridge.host.state import Situation
+from flybridge.host.sights import Sights
+from flybridge.host.state import Situation, point_velocity_world, point_world
 from flybridge.jit.records import Floats
 from flybridge.ksp.bodies import Body, stock_body
 from flybridge.ksp.fuel import FuelNetwork
@@ -22,9 +23,7 @@ from flybridge.ksp.staging import StageFigures, stage_table
 from flybridge.ksp.topology import Tree, decouple_stages
 from flybridge.ksp.vessel import Part
 from flybridge.maths.vec import (
-    add,
     compose,
-    cross,
     inverse,
     quat_between,
     rotate,
@@ -46,6 +45,7 @@ from flybridge.sim.vessel.layout import PoolKey, VesselLayout, pool_key
 from flybridge.sim.vessel.part import M, SimPart, SimTank
 from flybridge.sim.vessel.records import VesselRecords
 from flybridge.sim.vessel.shielding import shield_parts
+from flybridge.sim.vessel.sighting import SimSighter, target_motion, target_of
 from flybridge.sim.vessel.skins import join_skins
 from flybridge.sim.world.outline import SimOutline
 from flybridge.sim.world.probing import cast_ray, supposed_wrenches
@@ -242,14 +242,10 @@ class SimVessel(HostVessel):
         )
 
     def point_world(self, point_body: Vec3) -> Vec3:
-        state = self.records.state
-        lever = rotate(state.world_from_body, sub(point_body, state.com_body))
-        return add(state.position_world, lever)
+        return point_world(self.records.state, point_body)
 
     def point_velocity_world(self, point_body: Vec3) -> Vec3:
-        state = self.records.state
-        swing = cross(state.rate_body, sub(point_body, state.com_body))
-        return add(state.velocity_world, rotate(state.world_from_body, swing))
+        return point_velocity_world(self.records.state, point_body)
 
     def outline(self) -> SimOutline:
         return SimOutline(self.parts)
@@ -258,16 +254,12 @@ class SimVessel(HostVessel):
         return cast_ray(self.parts, origin_body, direction_body)
 
     def target_motion_world(self) -> tuple[Vec3, Vec3] | None:
-        found = None if self.target is None else self.world.locate(self.target)
-        if found is None:
+        if (target := target_of(self)) is None:
             return None
-        body, position, velocity = found
-        offset, drift = self.world.system.offset(body, self.body_index, self.world.ut)
-        state = self.records.state
-        return (
-            add(offset, sub(position, state.position_world)),
-            add(drift, sub(velocity, state.velocity_world)),
-        )
+        return target_motion(self.world.system.heavens, self.ship, self.world.ut, *target)[:2]
+
+    def sighter(self, sights: Sights) -> SimSighter:
+        return SimSighter(self, sights)
 
     def maneuver_world(self) -> Vec3 | None:
         return (

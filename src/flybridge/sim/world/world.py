@@ -7,11 +7,9 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 from flybridge.core.events import Event
-from flybridge.core.geometry import ZERO, Vec3
 from flybridge.host.events import host_event
 from flybridge.host.port import Changes, GameScene
 from flybridge.host.state import Situation
-from flybridge.ksp.bodies import stock_body
 from flybridge.ksp.crew import FOUNDERS, Roster
 from flybridge.ksp.parts.catalog import Resource
 from flybridge.ksp.physics import TIME_STEP
@@ -47,7 +45,7 @@ from flybridge.sim.physics.picking import NO_FLIGHT, NO_VESSEL, pick
 from flybridge.sim.physics.sensing import sense
 from flybridge.sim.space.system import System
 from flybridge.sim.vessel.part import SimPart
-from flybridge.sim.vessel.vessel import SimVessel, VesselTarget
+from flybridge.sim.vessel.vessel import SimVessel
 from flybridge.sim.world import splitting
 from flybridge.sim.world.crashes import Crash, Wreckage, note_tears
 from flybridge.sim.world.dispersion import Dispersion
@@ -278,14 +276,3 @@ class World:
 
     def destroy(self, parts: Iterable[SimPart]) -> None:
         splitting.destroy(self, parts)
-
-    def locate(self, target: VesselTarget) -> tuple[int, Vec3, Vec3] | None:
-        """A target's main body, position and velocity; None if it is gone."""
-        if isinstance(target.key, str):
-            return stock_body(target.key).index, ZERO, ZERO
-        part = self.parts.get(target.key) if target.kind == "part" else None
-        vessel = self.by_id.get(target.key) if target.kind == "vessel" else part and part.vessel
-        if not vessel:
-            return None
-        point = part.position_body if part else vessel.records.state.com_body
-        return vessel.body_index, vessel.point_world(point), vessel.point_velocity_world(point)

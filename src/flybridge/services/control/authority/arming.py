@@ -78,7 +78,7 @@ class Arming:
         self.memory = ArmingMemory(
             clock=clock,
             turn=Turn.new(timer=TIMER),
-            frames=self.frames.rows,
+            frames=self.frames.axes,
             terms=terms,
             setup=Setup.new(),
             reference=Reference.new(),

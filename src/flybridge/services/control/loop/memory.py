@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from flybridge.core.geometry import Quat, Vec3
+from flybridge.core.geometry import Vec3
 from flybridge.host.blocks import Blocks
 from flybridge.jit import compiled
 from flybridge.jit.records import Bundle, Floats, Ints, Record, Rows
@@ -16,6 +16,7 @@ from flybridge.model.attitude.reference_ring import ReferenceSample
 from flybridge.model.attitude.signals import DEFAULT_RATE_LIMIT
 from flybridge.model.steadying import Steadier
 from flybridge.runtime.ticking import Times
+from flybridge.services.control.loop.client_frames import ClientAxes
 from flybridge.services.shared.control_status import LeasedRows
 from flybridge.wire.recorder import Ring
 
@@ -95,11 +96,6 @@ class VesselCounters(Record):
     written_axes: Vec3 = (math.nan,) * 3
 
 
-class FrameAxes(Record):
-    axes: int
-    world_from_frame: Quat  # with `OTHER_AXES`
-
-
 class Turn(Record):
     """What the kernel is told of its steps, and what it keeps between the stages of one."""
 
@@ -121,7 +117,7 @@ class ArmingMemory(Bundle):
 
     clock: LoopClock
     turn: Turn
-    frames: Rows[FrameAxes]  # see `client_frames.py`
+    frames: ClientAxes
     terms: ClientTerms
     setup: Setup
     reference: Reference

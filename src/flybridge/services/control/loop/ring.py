@@ -18,7 +18,7 @@ from flybridge.model.attitude.reference_ring import (
     ReferenceSample,
     interpolate,
 )
-from flybridge.services.control.loop.client_frames import OF_RING, is_lost, world_from_client
+from flybridge.services.control.loop.client_frames import is_lost, world_from_client
 from flybridge.services.control.loop.memory import ArmingMemory, Loop
 from flybridge.services.control.members.checks import has_direction, unsupported
 
@@ -43,7 +43,7 @@ class Samples(Bundle):
 def serve_ring(ring: Samples, loop: Loop) -> None:
     """Nothing is served outside the samples' span, or once their frame is gone."""
     served, out, place = ring.in_frame, loop.memory.previewed, ring.place
-    world_from_frame = world_from_client(loop, OF_RING)
+    world_from_frame = world_from_client(loop.memory.frames.ring)
     ut = math.nan if is_lost(world_from_frame) else loop.blocks.state.ut
     served.ut = served.throttle = math.nan
     served.direction = served.acceleration = (math.nan, math.nan, math.nan)

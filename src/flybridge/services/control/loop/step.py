@@ -19,7 +19,7 @@ from flybridge.model.attitude.signals import DAMP_ROLL
 from flybridge.model.steadying import steady
 from flybridge.runtime.ticking import count
 from flybridge.services.control.authority.overrides import aim_gimbal
-from flybridge.services.control.loop.client_frames import OF_REFERENCE, is_lost, world_from_client
+from flybridge.services.control.loop.client_frames import is_lost, world_from_client
 from flybridge.services.control.loop.control_columns import close_controls, gather_controls
 from flybridge.services.control.loop.frame import CAPABILITY_FIELD, COST_FIELD, record
 from flybridge.services.control.loop.gimbal_columns import gather_gimbals, movable, report_gimbals
@@ -61,7 +61,7 @@ def step(loop: Loop, stages: int, held: int) -> bool:
         memory.conditions.gimbals_available = turn.gimbals_available
         warped = not (now.warp_rate == 1.0 and _SHORTEST < now.dt < _LONGEST)
         _sense(loop, turn.reasons | Reason.WARP.value * warped, now.tick)
-        _aim(loop, world_from_client(loop, OF_REFERENCE))
+        _aim(loop, world_from_client(loop.memory.frames.reference))
         gather_gimbals(loop)
         gather_controls(loop)
         gather_surfaces(loop)

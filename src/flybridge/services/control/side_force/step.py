@@ -22,7 +22,7 @@ from flybridge.model.side_force.lateral import (
 )
 from flybridge.model.side_force.mix import JETS
 from flybridge.model.side_force.patterns import pattern_torque
-from flybridge.services.control.loop.client_frames import OF_SIDE_FORCE, world_from_client
+from flybridge.services.control.loop.client_frames import world_from_client
 from flybridge.services.control.loop.lever_layer import Rigging
 from flybridge.services.control.loop.rcs_wrench import rotation_wrench, translation_wrench
 from flybridge.wire.control_bits import Capability, Option, Reason, Write
@@ -113,7 +113,8 @@ def _in_the_law(state: int) -> bool:
 def _read_request(side: Sideways) -> int:
     request, demand, memory = side.request, side.rigging.demand, side.rigging.loop.memory
     state, terms = side.rigging.loop.blocks.state, memory.terms
-    wanted = vec.rotate(world_from_client(side.rigging.loop, OF_SIDE_FORCE), request.acceleration)
+    world_from_frame = world_from_client(side.rigging.loop.memory.frames.side_force)
+    wanted = vec.rotate(world_from_frame, request.acceleration)
     reasons = 0
     if request.mode == 0:
         reasons |= LateralReason.STOP_REQUESTED

@@ -20,7 +20,7 @@ from flybridge.model.throttle.orders import (
     evaluate,
 )
 from flybridge.services.control.authority.overrides import gimbal_limits
-from flybridge.services.control.loop.client_frames import OF_THROTTLE, is_lost, world_from_client
+from flybridge.services.control.loop.client_frames import is_lost, world_from_client
 from flybridge.services.control.loop.gimbal_columns import full_thrust_of, movable
 from flybridge.services.control.loop.memory import Loop
 from flybridge.wire.control_bits import Reason
@@ -68,7 +68,7 @@ def step_throttle(throttle: Throttle, loop: Loop) -> None:
     account, memory, blocks = throttle.account, loop.memory, loop.blocks
     if account.sequence == 0:
         return
-    rotation, tick = world_from_client(loop, OF_THROTTLE), memory.clock.attitude[0]
+    rotation, tick = world_from_client(memory.frames.throttle), memory.clock.attitude[0]
     lost, warped = is_lost(rotation), memory.conditions.reasons & Reason.WARP != 0
     permitted = memory.terms.armed and not (lost or warped)
     value = _decide(throttle, loop, IDENTITY if lost else rotation, permitted)

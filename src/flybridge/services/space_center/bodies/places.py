@@ -9,14 +9,17 @@ from functools import cached_property
 from flybridge.core.geometry import IDENTITY, ZERO, Quat, Vec3
 from flybridge.ground.terraces import Make
 from flybridge.ground.terrain import LayeredTerrain
+from flybridge.host.blocks import Blocks
 from flybridge.host.port import HostVessel
+from flybridge.jit import compiled, kernel
+from flybridge.jit.actions import Action
 from flybridge.ksp.bodies import Body
 from flybridge.maths.places import latitude_longitude, surface_axes
 from flybridge.maths.vec import norm, scale
-from flybridge.services.shared.axes import (
-    FIXED_AXES,
-    OTHER_AXES,
-    WORLD_AXES,
+from flybridge.services.shared.following import (
+    Followed,
+    FrameFollower,
+    write_axes,
 )
 from flybridge.services.space_center.checks import up_at_degrees
 from flybridge.services.space_center.flight.frames import ReferenceFrame
@@ -37,8 +40,8 @@ class InertialFrame(ReferenceFrame):
     def world_from_frame(self) -> Quat:
         return IDENTITY
 
-    def axes_for(self, vessel: HostVessel) -> int:
-        return WORLD_AXES
+    def follow(self, follower: FrameFollower, vessel: HostVessel) -> tuple[Action, ...]:
+        return follower.hold(IDENTITY)
 
 
 @dataclass(frozen=True)
@@ -53,15 +56,23 @@ class FixedFrame(ReferenceFrame):
     def locate(self) -> tuple[int, MovingFrame]:
         ut, known = self.game.sim.ut, self._at
         if ut not in known:
-            planet = self.game.system.planets[self.body]
-            spin = (0.0, -planet.figures.spin, 0.0)
+            axes = _fixed_axes(self.game.system.planets[self.body], ut)
             known.clear()
-            known[ut] = self.body, MovingFrame(ZERO, ZERO, world_from_fixed(planet, ut), spin)
+            known[ut] = self.body, MovingFrame(ZERO, ZERO, *axes)
         return known[ut]
 
-    def axes_for(self, vessel: HostVessel) -> int:
-        is_main = self.game.system.bodies[self.body].name == vessel.body_name
-        return FIXED_AXES if is_main else OTHER_AXES
+    def follow(self, follower: FrameFollower, vessel: HostVessel) -> tuple[Action, ...]:
+        return follower.run(follow_fixed, self.game.system.planets[self.body], vessel.blocks)
+
+
+@compiled
+def _fixed_axes(planet: Planet, ut: float) -> tuple[Quat, Vec3]:
+    return world_from_fixed(planet, ut), (0.0, -planet.figures.spin, 0.0)
+
+
+@kernel
+def follow_fixed(followed: Followed, planet: Planet, blocks: Blocks) -> None:
+    write_axes(followed.axes, *_fixed_axes(planet, blocks.state.ut))
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,16 @@ from typing import cast
 from flybridge.core.errors import ArgumentError, InvalidOperationError
 from flybridge.core.geometry import IDENTITY, ZERO, Quat, Vec3
 from flybridge.host.port import HostVessel
-from flybridge.host.state import root_rate_body, world_from_root
+from flybridge.jit import compiled, kernel
+from flybridge.jit.actions import Action
 from flybridge.maths.vec import add, compose, rotate
 from flybridge.rpc.declare import internal, remote_class
 from flybridge.rpc.errors import DestroyedError
-from flybridge.services.shared.handles import FrameHandle
+from flybridge.services.shared.following import (
+    CompiledFrame,
+    Followed,
+    FrameFollower,
+)
 from flybridge.services.space_center.checks import finite, unit_rotation
 from flybridge.services.space_center.flight.motion import MovingFrame
 from flybridge.services.space_center.game.game import Game
@@ -24,7 +29,7 @@ MAX_INGREDIENTS = 200  # frames that one made frame may be evaluated from
 
 @remote_class("SpaceCenter")
 @dataclass(frozen=True)
-class ReferenceFrame(FrameHandle):
+class ReferenceFrame(CompiledFrame):
     """An origin and three left-handed axes, with their velocity and angular velocity."""
 
     game: Game
@@ -38,6 +43,11 @@ class ReferenceFrame(FrameHandle):
     def locate_origin(self) -> tuple[int, MovingFrame]:
         """As `locate`, for a caller that needs no axes: a frame may have none, and an origin."""
         return self.locate()
+
+    @internal
+    def follow_origin(self, follower: FrameFollower, vessel: HostVessel) -> tuple[Action, ...]:
+        """As `follow`, but the frame is not lost while it only lacks axes."""
+        return self.follow(follower, vessel)
 
     @internal
     def motion(self, body: int, axes: bool = True) -> MovingFrame:
@@ -119,9 +129,33 @@ class RelativeFrame(MadeFrame):
         return centre, MovingFrame(
             parent.position_world(position),
             parent.velocity_world_at(position, velocity),
-            parent.rotation_world(rotation),
-            parent.angular_velocity_world(rate),
+            *_turned(parent.world_from_frame, parent.rate_world, rotation, rate),
         )
+
+    def follow(self, follower: FrameFollower, vessel: HostVessel) -> tuple[Action, ...]:
+        self.claims.check("reference frame")
+        assert self.offset is not None
+        parent, offset = follower.inner(0), follower.inner(1)
+        offset.hold(*self.offset[2:])
+        actions = self.parents[0].follow(parent, vessel)
+        return actions + follower.run(follow_relative, parent.followed, offset.followed)
+
+
+@compiled
+def _turned(
+    world_from_parent: Quat, rate_world: Vec3, parent_from_frame: Quat, rate_parent: Vec3
+) -> tuple[Quat, Vec3]:
+    rate_world = add(rate_world, rotate(world_from_parent, rate_parent))
+    return compose(world_from_parent, parent_from_frame), rate_world
+
+
+@kernel
+def follow_relative(followed: Followed, parent: Followed, offset: Followed) -> None:
+    axes, base, turn = followed.axes, parent.axes, offset.axes
+    axes.world_from_frame, axes.rate_world = _turned(
+        base.world_from_frame, base.rate_world, turn.world_from_frame, turn.rate_world
+    )
+    axes.lost = base.lost
 
 
 class HybridFrame(MadeFrame):
@@ -135,6 +169,31 @@ class HybridFrame(MadeFrame):
             motion.world_from_frame if rotation is position else rotation.world_from_frame(),
             (motion if rate is position else rate.locate_origin()[1]).rate_world,
         )
+
+    def follow(self, follower: FrameFollower, vessel: HostVessel) -> tuple[Action, ...]:
+        self.claims.check("reference frame")
+        position, rotation, *_ = self.parents
+        first = follower.inner(0)
+        actions = (position.follow if rotation is position else position.follow_origin)(
+            first, vessel
+        )
+        parts = [first.followed]
+        for number, parent in enumerate(self.parents[1:], 1):
+            inner = first
+            if parent is not position:
+                inner = follower.inner(number)
+                actions += (parent.follow if number == 1 else parent.follow_origin)(inner, vessel)
+            parts.append(inner.followed)
+        return actions + follower.run(follow_hybrid, *parts)
+
+
+@kernel
+def follow_hybrid(
+    followed: Followed, position: Followed, rotation: Followed, velocity: Followed, rate: Followed
+) -> None:
+    axes = followed.axes
+    axes.world_from_frame, axes.rate_world = rotation.axes.world_from_frame, rate.axes.rate_world
+    axes.lost = position.axes.lost or rotation.axes.lost or velocity.axes.lost or rate.axes.lost
 
 
 def _make(
@@ -156,16 +215,3 @@ def _make(
         )
     frame = game.made_frames[key] = kind(game, parents, offset, ingredients, Claims())
     return frame
-
-
-def attached(
-    vessel: SimVessel, position_body: Vec3, body_from_frame: Quat
-) -> tuple[int, MovingFrame]:
-    """What `locate` gives for a frame that is fixed in a vessel."""
-    state = vessel.blocks.state
-    return vessel.body.index, MovingFrame(
-        vessel.point_world(position_body),
-        vessel.point_velocity_world(position_body),
-        compose(world_from_root(state), body_from_frame),
-        rotate(state.world_from_body, root_rate_body(state)),
-    )

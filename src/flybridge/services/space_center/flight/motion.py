@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import product
 
 from flybridge.core.geometry import ZERO, Quat, Vec3
+from flybridge.jit import compiled
 from flybridge.maths.places import east_of
 from flybridge.maths.vec import (
     add,
@@ -81,6 +82,7 @@ def corners(low: Vec3, high: Vec3) -> Iterable[Vec3]:
     return product((low[0], high[0]), (low[1], high[1]), (low[2], high[2]))
 
 
+@compiled
 def path_axes(position: Vec3, velocity: Vec3, side: float = 1.0) -> Quat:
     """Anti-radial, prograde and normal; with `side` -1, the first and last are reversed.
 
@@ -95,12 +97,14 @@ def path_axes(position: Vec3, velocity: Vec3, side: float = 1.0) -> Quat:
     return quat_from_axes(cross(ahead, normal), ahead, normal)
 
 
+@compiled
 def path_rate(position: Vec3, position_rate: Vec3, velocity: Vec3, velocity_rate: Vec3) -> Vec3:
     """[rad/s] of `path_axes`."""
     speed, normal = norm(velocity), cross(velocity, position)
     if speed <= STILL:
         return ZERO
-    turn = scale(cross(velocity, velocity_rate), speed**-2)
+    # With a whole exponent a kernel would multiply, and round otherwise than Python does.
+    turn = scale(cross(velocity, velocity_rate), speed**-2.0)
     if norm(normal) < 1e-9 * speed * norm(position):
         return turn
     normal_rate = add(cross(velocity_rate, position), cross(velocity, position_rate))

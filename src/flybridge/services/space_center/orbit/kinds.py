@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from flybridge.services.space_center.orbit.orbit import Orbit
 from flybridge.sim.space.conic import Conic, apsides
+from flybridge.sim.vessel.vessel import SimVessel
 
 if TYPE_CHECKING:
     from flybridge.services.space_center.bodies.body import CelestialBody
@@ -36,6 +37,10 @@ class VesselOrbit(Orbit):
     @property
     def conic(self) -> Conic:
         return self.game.conic(self.game.vessel(self.pid))
+
+    @property
+    def flown_by(self) -> SimVessel:
+        return self.game.vessel(self.pid)
 
     @property
     def now(self) -> float:

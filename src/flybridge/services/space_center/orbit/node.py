@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from flybridge.core.errors import ArgumentRangeError
 from flybridge.core.geometry import Y_AXIS, ZERO, Quat, Vec3
+from flybridge.host.port import HostVessel
+from flybridge.jit.actions import Action
 from flybridge.maths.vec import compose, norm, quat_between, unrotate
 from flybridge.rpc.declare import internal, remote_class
 from flybridge.rpc.errors import DestroyedError
+from flybridge.services.shared.following import (
+    FrameFollower,
+)
 from flybridge.services.space_center.checks import finite
 from flybridge.services.space_center.flight.frames import ReferenceFrame
 from flybridge.services.space_center.flight.motion import MovingFrame
@@ -184,11 +190,21 @@ class NodeFrame(ReferenceFrame):
     node: Node
     along_burn: bool
 
+    @cached_property
+    def _last(self) -> list[tuple[PlannedNode, MovingFrame]]:
+        """It stands still until the node is planned anew."""
+        return []
+
     def locate(self) -> tuple[int, MovingFrame]:
-        planned = self.node.planned
+        planned, last = self.node.planned, self._last
         before, burn = planned.before, planned.maneuver
-        rotation = world_from_orbital(before)
-        if self.along_burn:
-            turn = quat_between(Y_AXIS, (-burn.radial, burn.prograde, burn.normal))
-            rotation = compose(rotation, turn)
-        return before.body, MovingFrame(before.position, before.velocity, rotation, ZERO)
+        if not last or last[0][0] is not planned:
+            rotation = world_from_orbital(before)
+            if self.along_burn:
+                turn = quat_between(Y_AXIS, (-burn.radial, burn.prograde, burn.normal))
+                rotation = compose(rotation, turn)
+            last[:] = [(planned, MovingFrame(before.position, before.velocity, rotation, ZERO))]
+        return before.body, last[0][1]
+
+    def follow(self, follower: FrameFollower, vessel: HostVessel) -> tuple[Action, ...]:
+        return follower.hold(self.world_from_frame())

@@ -7,18 +7,31 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from flybridge.core.errors import ArgumentError, ArgumentRangeError, InvalidOperationError
-from flybridge.core.geometry import IDENTITY, X_AXIS, Y_AXIS, ZERO, Vec3
-from flybridge.maths.vec import angle_between, cross, norm, scale
+from flybridge.core.geometry import IDENTITY, X_AXIS, Y_AXIS, ZERO, Quat, Vec3
+from flybridge.host.blocks import Blocks
+from flybridge.host.port import HostVessel
+from flybridge.jit import compiled, kernel
+from flybridge.jit.actions import Action
+from flybridge.jit.records import Bundle
+from flybridge.maths.vec import angle_between, cross, norm
 from flybridge.rpc.declare import internal, remote_class
 from flybridge.rpc.errors import DestroyedError
+from flybridge.services.shared.following import (
+    Followed,
+    FrameFollower,
+    write_axes,
+)
 from flybridge.services.shared.handles import OrbitHandle
 from flybridge.services.space_center.checks import finite, orbit_elements
 from flybridge.services.space_center.flight.frames import Claims, ReferenceFrame
 from flybridge.services.space_center.flight.motion import MovingFrame, path_axes, path_rate
 from flybridge.services.space_center.orbit.approach import ClosestApproach
 from flybridge.services.space_center.orbit.elements import OrbitElements
+from flybridge.sim.physics.ship import Ship
 from flybridge.sim.space.conic import Conic
+from flybridge.sim.space.heavens import OrbitRow, gravity_at, state_on
 from flybridge.sim.space.patches import MAX_PATCHES, predicted_patch
+from flybridge.sim.vessel.vessel import SimVessel
 
 if TYPE_CHECKING:
     from flybridge.services.space_center.bodies.body import CelestialBody
@@ -43,6 +56,12 @@ class Orbit(OrbitElements, OrbitHandle):
     @internal
     def patch_number(self) -> int:
         return 0
+
+    @property
+    @internal
+    def flown_by(self) -> SimVessel | None:
+        """The vessel whose flight changes this orbit from step to step."""
+        return None
 
     @internal
     def next_conic(self) -> Conic | None:
@@ -216,6 +235,10 @@ class NextOrbit(Orbit):
     def patch_number(self) -> int:
         return self.previous.patch_number + 1
 
+    @property
+    def flown_by(self) -> SimVessel | None:
+        return self.previous.flown_by
+
 
 @dataclass(frozen=True)
 class MadeOrbit(Orbit):
@@ -248,6 +271,42 @@ class OrbitFrame(ReferenceFrame):
         position, velocity = conic.state_at(self.game.sim.ut)
         if not self.turning:
             return conic.body, MovingFrame(position, velocity, IDENTITY, ZERO)
-        gravity = scale(position, -conic.mu / norm(position) ** 3)
-        rate = path_rate(position, velocity, velocity, gravity)
-        return conic.body, MovingFrame(position, velocity, path_axes(position, velocity), rate)
+        axes = _orbital_axes(conic.mu, position, velocity)
+        return conic.body, MovingFrame(position, velocity, *axes)
+
+    def follow(self, follower: FrameFollower, vessel: HostVessel) -> tuple[Action, ...]:
+        flier = self.orbit.flown_by
+        if flier and self.orbit.patch_number:  # each step takes a new search for that patch
+            return follower.ask(self, vessel)
+        conic = None if flier else self.orbit.conic
+        if not self.turning:
+            return follower.hold(IDENTITY)
+        if flier:
+            return follower.run(follow_flown_orbit, flier.ship)
+        return follower.run(follow_orbit, follower.keep(_fixed_orbit, conic), vessel.blocks)
+
+
+class FixedOrbit(Bundle):
+    row: OrbitRow
+
+
+def _fixed_orbit(conic: Conic) -> FixedOrbit:
+    conic.write_to(row := OrbitRow.new())
+    return FixedOrbit(row=row)
+
+
+@compiled
+def _orbital_axes(mu: float, position: Vec3, velocity: Vec3) -> tuple[Quat, Vec3]:
+    rate = path_rate(position, velocity, velocity, gravity_at(mu, position))
+    return path_axes(position, velocity), rate
+
+
+@kernel
+def follow_orbit(followed: Followed, orbit: FixedOrbit, blocks: Blocks) -> None:
+    write_axes(followed.axes, *_orbital_axes(orbit.row.mu, *state_on(orbit.row, blocks.state.ut)))
+
+
+@kernel
+def follow_flown_orbit(followed: Followed, ship: Ship) -> None:
+    state, mu = ship.blocks.state, ship.planet.figures.mu
+    write_axes(followed.axes, *_orbital_axes(mu, state.position_world, state.velocity_world))

@@ -6,15 +6,24 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, Self, TypeVar, cast
 
-from flybridge.core.geometry import Quat, Vec3
-from flybridge.host.state import world_from_root
+from flybridge.core.geometry import IDENTITY, Quat, Vec3
+from flybridge.host.port import HostVessel
+from flybridge.host.state import State, root_rate_body, world_from_root
+from flybridge.jit import compiled, kernel
+from flybridge.jit.actions import Action
 from flybridge.maths.vec import compose, inverse, rotate
 from flybridge.rpc.declare import internal
 from flybridge.rpc.errors import DestroyedError, NotLoadedError
+from flybridge.services.shared.following import (
+    Followed,
+    FrameFollower,
+    write_axes,
+)
 from flybridge.services.space_center.checks import within
-from flybridge.services.space_center.flight.frames import ReferenceFrame, attached
+from flybridge.services.space_center.flight.frames import ReferenceFrame
 from flybridge.services.space_center.flight.motion import MovingFrame
 from flybridge.sim.modules.base import SimModule
+from flybridge.sim.physics.ship import Ship
 from flybridge.sim.vessel.part import SimPart
 from flybridge.sim.vessel.vessel import SimVessel
 
@@ -127,10 +136,41 @@ class Mounted(Protocol):
 
     def pose(self) -> Pose: ...
 
+    def follow(self, follower: FrameFollower) -> tuple[Action, ...]: ...
+
 
 @dataclass(frozen=True)
 class MountedFrame(ReferenceFrame):
     mount: Mounted
 
     def locate(self) -> tuple[int, MovingFrame]:
-        return attached(*self.mount.pose())
+        vessel, position_body, body_from_frame = self.mount.pose()
+        return vessel.body.index, MovingFrame(
+            vessel.point_world(position_body),
+            vessel.point_velocity_world(position_body),
+            *mounted_axes(vessel.blocks.state, body_from_frame),
+        )
+
+    def follow(self, follower: FrameFollower, vessel: HostVessel) -> tuple[Action, ...]:
+        return self.mount.follow(follower)
+
+
+@compiled
+def mounted_axes(state: State, body_from_frame: Quat) -> tuple[Quat, Vec3]:
+    """The rotation and the rate of a frame that is fixed in a vessel."""
+    rate_world = rotate(state.world_from_body, root_rate_body(state))
+    return compose(world_from_root(state), body_from_frame), rate_world
+
+
+def follow_part(
+    follower: FrameFollower, part: SimPart, part_from_frame: Quat = IDENTITY
+) -> tuple[Action, ...]:
+    turn = follower.inner(0)
+    turn.hold(part_from_frame)
+    return follower.run(follow_mounted, part.vessel.ship, part.index, turn.followed)
+
+
+@kernel
+def follow_mounted(followed: Followed, ship: Ship, part: int, turn: Followed) -> None:
+    body_from_frame = compose(ship.part_masses[part].body_from_part, turn.axes.world_from_frame)
+    write_axes(followed.axes, *mounted_axes(ship.blocks.state, body_from_frame))

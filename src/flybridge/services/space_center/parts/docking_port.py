@@ -7,14 +7,19 @@ from typing import TYPE_CHECKING
 
 from flybridge.core.errors import InvalidOperationError
 from flybridge.core.geometry import Y_AXIS, Quat, Vec3
+from flybridge.jit.actions import Action
 from flybridge.ksp.parts.kinds import DOCKING_PORTS
 from flybridge.maths.vec import compose, quat_between, rotate
 from flybridge.rpc.declare import Float32, enumeration, internal, remote_class
+from flybridge.services.shared.following import (
+    FrameFollower,
+)
 from flybridge.services.space_center.flight.frames import ReferenceFrame
 from flybridge.services.space_center.parts.base import (
     Modelled,
     MountedFrame,
     Pose,
+    follow_part,
     frame_from_body,
     position_in,
 )
@@ -51,6 +56,11 @@ class DockingPort(Modelled[docking.DockingPort]):
         position_body = part.point_body(port.position_part)
         part_from_port = quat_between(Y_AXIS, port.direction_part)
         return part.vessel, position_body, compose(part.body_from_part, part_from_port)
+
+    @internal
+    def follow(self, follower: FrameFollower) -> tuple[Action, ...]:
+        port = self._module()
+        return follow_part(follower, port.part, quat_between(Y_AXIS, port.direction_part))
 
     @property
     def state(self) -> DockingPortState:

@@ -8,11 +8,15 @@ from typing import TYPE_CHECKING
 from flybridge.core.errors import InvalidOperationError
 from flybridge.core.geometry import Y_AXIS, Quat, Vec3
 from flybridge.host.port import PartInfo
+from flybridge.jit.actions import Action
 from flybridge.ksp.parts.kinds import FUEL_LINES
 from flybridge.maths.vec import add, compose, cross, dot, rotate, sub, unrotate
 from flybridge.rpc.caller import Caller
 from flybridge.rpc.declare import Float32, UInt32, internal, member, remote_class
 from flybridge.rpc.functions.stdlib import ColorRGB
+from flybridge.services.shared.following import (
+    FrameFollower,
+)
 from flybridge.services.shared.handles import PartHandle
 from flybridge.services.space_center.checks import finite, short
 from flybridge.services.space_center.flight.frames import ReferenceFrame
@@ -22,6 +26,7 @@ from flybridge.services.space_center.parts.base import (
     OnPart,
     Pose,
     direction_in,
+    follow_part,
     frame_from_body,
     position_in,
 )
@@ -64,6 +69,9 @@ class _Mount(OnPart):
         part = self._part()
         centred = self.at_centre_of_mass and not part.massless
         return part.vessel, part.com_body if centred else part.position_body, part.body_from_part
+
+    def follow(self, follower: FrameFollower) -> tuple[Action, ...]:
+        return follow_part(follower, self._part())
 
 
 @remote_class("SpaceCenter")

@@ -7,20 +7,29 @@ from dataclasses import dataclass
 from typing import cast
 
 from flybridge.core.errors import InvalidOperationError
-from flybridge.core.geometry import Y_AXIS, Vec3
+from flybridge.core.geometry import Y_AXIS, Quat, Vec3
 from flybridge.host.effectors import Pivot
+from flybridge.jit import compiled, kernel
+from flybridge.jit.actions import Action
 from flybridge.maths.vec import add_scaled, compose, quat_between, rotate, scale
 from flybridge.rpc.declare import Float32, internal, remote_class
+from flybridge.services.shared.following import (
+    Followed,
+    FrameFollower,
+    write_axes,
+)
 from flybridge.services.space_center.flight.frames import ReferenceFrame
 from flybridge.services.space_center.parts.base import (
     Component,
     MountedFrame,
     Pose,
     direction_in,
+    mounted_axes,
     position_in,
 )
 from flybridge.sim.modules.attitude import RcsModule
 from flybridge.sim.modules.engine import EngineModule
+from flybridge.sim.physics.ship import Ship
 
 
 @remote_class("SpaceCenter")
@@ -57,8 +66,14 @@ class Thruster(Component):
     def pose(self) -> Pose:
         part = self._part()
         position_body, push_body = self._geometry()
-        turn = quat_between(rotate(part.body_from_part, Y_AXIS), push_body)
-        return part.vessel, position_body, compose(turn, part.body_from_part)
+        return part.vessel, position_body, _body_from_thruster(part.body_from_part, push_body)
+
+    @internal
+    def follow(self, follower: FrameFollower) -> tuple[Action, ...]:
+        module = self._module()
+        part, nozzle = module.part, module.row.first_nozzle + self._index
+        is_rcs = isinstance(module, RcsModule)
+        return follower.run(follow_thruster, part.vessel.ship, part.index, nozzle, is_rcs)
 
     @property
     def thrust(self) -> Float32:
@@ -105,3 +120,18 @@ class Thruster(Component):
         pivot = self._pivot()
         turn = add_scaled(scale(pivot.axis_x_body, pivot.angle_x), pivot.axis_y_body, pivot.angle_y)
         return scale(turn, math.degrees(1.0))
+
+
+@compiled
+def _body_from_thruster(body_from_part: Quat, push_body: Vec3) -> Quat:
+    return compose(quat_between(rotate(body_from_part, Y_AXIS), push_body), body_from_part)
+
+
+@kernel
+def follow_thruster(followed: Followed, ship: Ship, part: int, nozzle: int, is_rcs: bool) -> None:
+    blocks = ship.blocks
+    exhaust = (
+        blocks.rcs_nozzles[nozzle].exhaust_body if is_rcs else blocks.nozzles[nozzle].exhaust_body
+    )
+    turn = _body_from_thruster(ship.part_masses[part].body_from_part, scale(exhaust, -1.0))
+    write_axes(followed.axes, *mounted_axes(blocks.state, turn))
