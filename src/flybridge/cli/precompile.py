@@ -90,8 +90,30 @@ def fly_every_kernel() -> None:
         compile_for(weigh_arm, app.host.vessels[0].ship, arm)
         compile_for(touch, new_touching(fleet), 0)
         _compile_guidance()
+        _follow_every_frame(app, conn)
         _arm_every_layer(conn, persistent_id)
         app.advance(5)
+
+
+def _follow_every_frame(app: App, conn: Any) -> None:
+    """It leaves the AutoPilot engaged."""
+    center = conn.space_center
+    vessel, mun, make = center.active_vessel, center.bodies["Mun"], center.ReferenceFrame
+    center.target_body, vessel.auto_pilot.engaged = mun, False
+    vessel.control.add_node(center.ut + 60.0, 10.0)
+    vessel.control.sas = True
+    vessel.control.sas_mode = center.SASMode.maneuver
+    app.advance(1)
+    mounted = make.create_hybrid(
+        vessel.parts.root.reference_frame,
+        make.create_relative(mun.reference_frame),
+        vessel.parts.engines[0].thrusters[0].thrust_reference_frame,
+        vessel.target_speed_reference_frame,
+    )
+    orbits = (mun, vessel.orbit, vessel)
+    frame = make.create_hybrid(mounted, *(each.orbital_reference_frame for each in orbits))
+    vessel.auto_pilot.reference_frame, vessel.auto_pilot.engaged = frame, True
+    app.advance(1)
 
 
 def _compile_guidance() -> None:

@@ -15,7 +15,6 @@ from flybridge.ksp.bodies import Elements
 from flybridge.maths.places import east_of
 from flybridge.maths.vec import add_scaled, cross, dot, norm, scale, unit
 from flybridge.sim.space import timing
-from flybridge.sim.space.heavens import OrbitRow
 from flybridge.sim.space.kepler import state_after
 
 
@@ -112,9 +111,9 @@ class Conic:
         toward, ahead = self.plane
         return cross(ahead, toward)
 
-    def write_to(self, row: OrbitRow) -> None:
-        row.body, row.mu, row.epoch = self.body, self.mu, self.epoch
-        row.position, row.velocity = self.position, self.velocity
+    def write_to(self, row: timing.ConicRow) -> None:
+        for name in row.declared:
+            setattr(row, name, getattr(self, name))
 
     def speed_at_radius(self, radius: float) -> float:
         return math.sqrt(max(0.0, self.mu * (2.0 / radius - 1.0 / self.semi_major_axis)))

@@ -3,31 +3,17 @@
 from __future__ import annotations
 
 from flybridge.core.geometry import ZERO, Vec3
-from flybridge.jit import compiled, kernel
-from flybridge.jit.records import Bundle, Record, Rows
+from flybridge.jit import compiled, compiled_as, kernel
+from flybridge.jit.records import Bundle, Ints, Rows
 from flybridge.maths.vec import add, norm, scale, sub
-from flybridge.sim.space.kepler import propagate
-
-
-class OrbitRow(Record):
-    """As in a `Conic`."""
-
-    body: int = -1  # the Sun goes round none
-    mu: float  # [m³/s²]
-    epoch: float  # [s]
-    position: Vec3  # [m]
-    velocity: Vec3  # [m/s]
+from flybridge.sim.space.timing import ConicRow, state_at
 
 
 class Heavens(Bundle):
-    orbits: Rows[OrbitRow]  # by the index of the body that is on each
+    """By the bodies' indices."""
 
-
-@compiled
-def state_on(orbit: OrbitRow, ut: float) -> tuple[Vec3, Vec3]:
-    if ut == orbit.epoch:
-        return orbit.position, orbit.velocity
-    return propagate(orbit.mu, orbit.position, orbit.velocity, ut - orbit.epoch)
+    parents: Ints  # -1 for the Sun
+    orbits: Rows[ConicRow]
 
 
 @compiled
@@ -39,21 +25,28 @@ def gravity_at(mu: float, position: Vec3) -> Vec3:
 @compiled
 def _is_or_orbits(heavens: Heavens, body: int, centre: int) -> bool:
     while body not in (centre, -1):
-        body = heavens.orbits[body].body
+        body = heavens.parents[body]
     return body == centre
 
 
-@kernel
-def offset_between(heavens: Heavens, body: int, origin: int, ut: float) -> tuple[Vec3, Vec3]:
-    """Position and velocity of `body` in the world frame of `origin`.
-
-    Only the orbits between the two are summed, so no precision is lost to the Sun's distance.
-    """
+def _sum_orbits(heavens: Heavens, body: int, origin: int, ut: float) -> tuple[Vec3, Vec3]:
+    """Only those between the two are summed, so no precision is lost to the Sun's distance."""
     position = velocity = ZERO
     while not _is_or_orbits(heavens, origin, body):
-        r, v = state_on(heavens.orbits[body], ut)
-        position, velocity, body = add(position, r), add(velocity, v), heavens.orbits[body].body
+        r, v = state_at(heavens.orbits[body], ut)
+        position, velocity, body = add(position, r), add(velocity, v), heavens.parents[body]
     while origin != body:
-        r, v = state_on(heavens.orbits[origin], ut)
-        position, velocity, origin = sub(position, r), sub(velocity, v), heavens.orbits[origin].body
+        r, v = state_at(heavens.orbits[origin], ut)
+        position, velocity, origin = sub(position, r), sub(velocity, v), heavens.parents[origin]
     return position, velocity
+
+
+sum_orbits = kernel(_sum_orbits)
+
+
+def offset_between(heavens: Heavens, body: int, origin: int, ut: float) -> tuple[Vec3, Vec3]:
+    """Position and velocity of `body` in the world frame of `origin`, in kernels too."""
+    return (ZERO, ZERO) if body == origin else sum_orbits(heavens, body, origin, float(ut))
+
+
+compiled_as(offset_between, _sum_orbits)

@@ -16,8 +16,9 @@ from flybridge.ksp.curves import Curve
 from flybridge.ksp.physics import GAS_CONSTANT
 from flybridge.maths.vec import add, norm, sub
 from flybridge.sim.space.conic import Conic
-from flybridge.sim.space.heavens import Heavens, OrbitRow, offset_between
+from flybridge.sim.space.heavens import Heavens, offset_between
 from flybridge.sim.space.planet import Planet, PlanetFigures
+from flybridge.sim.space.timing import ConicRow
 
 
 class _Planets(dict[int, Planet]):
@@ -52,10 +53,11 @@ class System:
 
     @cached_property
     def heavens(self) -> Heavens:
-        rows = OrbitRow.rows(len(self.bodies))
+        rows = ConicRow.rows(len(self.bodies))
         for index, orbit in self.orbits.items():
             orbit.write_to(rows[index])
-        return Heavens(orbits=rows)
+        parents = [-1 if parent is None else parent for parent in self.parents]
+        return Heavens(parents=np.array(parents, np.int64), orbits=rows)
 
     def conic(self, body: int, position: Vec3, velocity: Vec3, ut: float) -> Conic:
         return Conic.from_state(body, self.bodies[body].mu, position, velocity, ut)
@@ -68,7 +70,7 @@ class System:
         """Position and velocity of `body` in the world frame of `origin`."""
         if body == origin:
             return ZERO, ZERO
-        return offset_between(self.heavens, body, origin, float(ut))
+        return offset_between(self.heavens, body, origin, ut)
 
     def settle(
         self, body: int, position: Vec3, velocity: Vec3, ut: float

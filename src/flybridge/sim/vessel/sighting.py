@@ -14,8 +14,9 @@ from flybridge.jit.records import Bundle, Record
 from flybridge.ksp.bodies import stock_body
 from flybridge.maths.vec import add, sub
 from flybridge.sim.physics.ship import Ship
-from flybridge.sim.space.heavens import Heavens, OrbitRow, gravity_at, offset_between, state_on
+from flybridge.sim.space.heavens import Heavens, gravity_at, offset_between
 from flybridge.sim.space.nodes import PlannedNode, left_to_burn
+from flybridge.sim.space.timing import ConicRow, state_at
 
 if TYPE_CHECKING:
     from flybridge.sim.vessel.vessel import SimVessel
@@ -50,8 +51,9 @@ def target_motion(
         point = state.com_body if part == NONE else other.part_masses[part].origin_body
         position, velocity = point_world(state, point), point_velocity_world(state, point)
         body, gravity = figures.index, gravity_at(figures.mu, position)
-    elif (orbit := heavens.orbits[body]).body != NONE:
-        gravity = gravity_at(orbit.mu, offset_between(heavens, body, orbit.body, ut)[0])
+    elif heavens.parents[body] != NONE:
+        from_parent, _ = offset_between(heavens, body, heavens.parents[body], ut)
+        gravity = gravity_at(heavens.orbits[body].mu, from_parent)
     offset, drift = offset_between(heavens, body, own.planet.figures.index, ut)
     state = own.blocks.state
     return (
@@ -70,7 +72,7 @@ class Sighted(Record):
 class Sighting(Bundle):
     sights: Sights
     sighted: Sighted
-    present: OrbitRow
+    present: ConicRow  # as far as `state_at` reads it
     heavens: Heavens
 
 
@@ -87,7 +89,7 @@ def sight_maneuver(sighting: Sighting, own: Ship) -> None:
     state, present, sighted = own.blocks.state, sighting.present, sighting.sighted
     present.mu, present.epoch = own.planet.figures.mu, state.ut
     present.position, present.velocity = state.position_world, state.velocity_world
-    velocity = state_on(present, sighted.node_ut)[1]
+    velocity = state_at(present, sighted.node_ut)[1]
     sighting.sights.maneuver_world = left_to_burn(sighted.planned_velocity, velocity, ZERO)
 
 
@@ -99,7 +101,7 @@ class SimSighter(Sighter):
         self.sighting = Sighting(
             sights=self.sights,
             sighted=Sighted.new(),
-            present=OrbitRow.new(),
+            present=ConicRow.new(),
             heavens=vessel.world.system.heavens,
         )
         self._action = lru_cache(2)(Action)

@@ -144,5 +144,4 @@ def _carry(vessel: SimVessel, start: float, end: float) -> None:
     if (patch := next_patch(system, after, end, horizon)) is not None:
         horizon = patch.epoch
     vessel.records.motion.rails_clear_until = horizon - SEARCH_ERROR
-    for name in vessel.records.rails.declared:
-        setattr(vessel.records.rails, name, getattr(after, name))
+    after.write_to(vessel.records.rails)

@@ -29,8 +29,9 @@ from flybridge.services.space_center.orbit.approach import ClosestApproach
 from flybridge.services.space_center.orbit.elements import OrbitElements
 from flybridge.sim.physics.ship import Ship
 from flybridge.sim.space.conic import Conic
-from flybridge.sim.space.heavens import OrbitRow, gravity_at, state_on
+from flybridge.sim.space.heavens import gravity_at
 from flybridge.sim.space.patches import MAX_PATCHES, predicted_patch
+from flybridge.sim.space.timing import ConicRow, state_at
 from flybridge.sim.vessel.vessel import SimVessel
 
 if TYPE_CHECKING:
@@ -287,11 +288,11 @@ class OrbitFrame(ReferenceFrame):
 
 
 class FixedOrbit(Bundle):
-    row: OrbitRow
+    row: ConicRow
 
 
 def _fixed_orbit(conic: Conic) -> FixedOrbit:
-    conic.write_to(row := OrbitRow.new())
+    conic.write_to(row := ConicRow.new())
     return FixedOrbit(row=row)
 
 
@@ -303,7 +304,7 @@ def _orbital_axes(mu: float, position: Vec3, velocity: Vec3) -> tuple[Quat, Vec3
 
 @kernel
 def follow_orbit(followed: Followed, orbit: FixedOrbit, blocks: Blocks) -> None:
-    write_axes(followed.axes, *_orbital_axes(orbit.row.mu, *state_on(orbit.row, blocks.state.ut)))
+    write_axes(followed.axes, *_orbital_axes(orbit.row.mu, *state_at(orbit.row, blocks.state.ut)))
 
 
 @kernel

@@ -1,0 +1,197 @@
+"""Whatever SAS or the AutoPilot follows, the steps between a client's calls stay out of Python."""
+
+import pytest
+
+from benchmarks.attitude.vessels import put_in_orbit
+from flybridge.ksp.builder import CraftBuilder
+from flybridge.ksp.craft import parse_craft
+from flybridge.services.shared.following import FrameFollower
+from tests.control.flight import Pilot
+from tests.rig import Rig
+from tests.stepping import same_however_stepped, ticks_in_python
+
+
+def two_ships():
+    craft = CraftBuilder("Two ships")
+    core = craft.root("probeStackSmall")
+    craft.below(craft.below(craft.below(core, "advSasModule"), "fuelTank"), "liquidEngine3.v2")
+    far = craft.stack(craft.above(core, "dockingPort2"), "top", "dockingPort2", "top")
+    last = craft.stack(far, "bottom", "probeStackSmall", "top")
+    tank = craft.stack(last, "bottom", "fuelTank", "top")
+    craft.stack(tank, "bottom", "liquidEngine3.v2", "top")
+    craft.radial(tank, "RCSBlock.v2", 2)
+    return parse_craft(craft.text())
+
+
+def parted(sas=False):
+    """In orbit under thrust, with a node, and beside a ship that tumbles and swings its nozzle."""
+    rig = Rig(two_ships(), sas=sas)
+    sim, vessel = rig.sim, rig.conn.space_center.active_vessel
+    sim.cheats.infinite_electricity = True
+    put_in_orbit(sim, sim.active, 100e3)
+    rig.step(2)
+    near, rig.port = vessel.parts.docking_ports
+    rig.other = near.undock()
+    other = sim.vessels[-1]
+    position = tuple(each + 300.0 for each in other.blocks.state.position_world)
+    velocity = tuple(each + 3.0 for each in other.blocks.state.velocity_world)
+    sim.place(other, None, position, velocity, rate_body=(0.1, 0.05, -0.2))
+    for each in (vessel, rig.other):
+        each.parts.engines[0].active, each.control.throttle = True, 0.05
+    rig.other.control.pitch = 0.3
+    rig.node = vessel.control.add_node(sim.ut + 300.0, 200.0, 30.0, -20.0)
+    rig.conn.space_center.target_vessel = rig.other
+    rig.step(3)
+    return rig
+
+
+def frames_of(rig):
+    center, other = rig.conn.space_center, rig.other
+    vessel, mun, make = center.active_vessel, center.bodies["Mun"], center.ReferenceFrame
+    frames = [
+        getattr(each, f"{name}reference_frame")
+        for each, names in (
+            (rig.node, ("", "orbital_")),
+            (vessel, ("surface_", "orbital_", "surface_velocity_")),
+            (vessel, ("orbit_speed_", "surface_speed_", "target_speed_")),
+            (other, ("", "orbital_", "surface_velocity_")),
+            (vessel.orbit, ("", "orbital_")),
+            (rig.node.orbit, ("orbital_",)),
+            (vessel.orbit.body, ("", "non_rotating_", "orbital_")),
+            (mun, ("", "orbital_")),
+            (rig.port, ("",)),
+            (rig.port.part, ("", "center_of_mass_")),
+            (other.parts.engines[0].thrusters[0], ("thrust_",)),
+            (other.parts.rcs[1].thrusters[2], ("thrust_",)),
+        )
+        for name in names
+    ]
+    turn = {"rotation": (0.1, 0.2, 0.3, 0.9), "angular_velocity": (0.01, 0.0, 0.02)}
+    turned = make.create_relative(vessel.orbital_reference_frame, **turn)
+    mixed = make.create_hybrid(mun.reference_frame, turned, None, other.reference_frame)
+    return [*frames, turned, mixed, make.create_relative(mixed, **turn), make.create_hybrid(mixed)]
+
+
+def attitude(rig):
+    return rig.sim.active.blocks.state.world_from_body
+
+
+def point_in_every_frame(rig, step):
+    pilot, seen = rig.conn.space_center.active_vessel.auto_pilot, []
+    pilot.engaged = True
+    for frame in frames_of(rig):
+        pilot.reference_frame, pilot.target_direction = frame, (0.1, 1.0, 0.0)
+        step(12)
+        seen += attitude(rig)
+    return seen
+
+
+def lose_frames(rig, step):
+    """A node is removed, a target is cleared and a vessel goes, each while its frame is flown."""
+    center, seen = rig.conn.space_center, []
+    vessel, make = center.active_vessel, center.ReferenceFrame
+    vessel.auto_pilot.engaged = True
+    for frame, lose in (
+        (make.create_relative(rig.node.reference_frame), rig.node.remove),
+        (vessel.target_speed_reference_frame, center.clear_target),
+        (rig.port.reference_frame, lambda: rig.sim.remove(rig.sim.vessels[-1])),
+    ):
+        vessel.auto_pilot.reference_frame = frame
+        step(12)
+        lose()
+        step(12)
+        seen += attitude(rig)
+    return seen
+
+
+def update_by_hand(rig, step):
+    center = rig.conn.space_center
+    pilot, seen = center.active_vessel.auto_pilot, []
+    pilot.reference_frame, pilot.engaged = rig.other.reference_frame, True
+    pilot.update_mode = center.AutoPilotUpdateMode.manual
+    for _ in range(3):
+        pilot.update()
+        step(12)
+        seen += attitude(rig)
+    return seen
+
+
+def follow_every_sight(rig, step):
+    center, seen = rig.conn.space_center, []
+    control, modes = center.active_vessel.control, center.SASMode
+    control.sas, control.speed_mode = True, center.SpeedMode.target
+    for name, target in (
+        ("target_vessel", rig.other),
+        ("target_docking_port", rig.port),
+        ("target_body", center.bodies["Ike"]),
+    ):
+        setattr(center, name, target)
+        for mode in (modes.target, modes.anti_target, modes.retrograde, modes.maneuver):
+            control.sas_mode = mode
+            step(12)
+            seen += attitude(rig)
+    for change in (lambda: setattr(rig.node, "normal", -50.0), rig.node.remove):
+        change()
+        step(12)
+        seen += attitude(rig)
+    return seen
+
+
+def loop_in_every_frame(rig, step):
+    pilot, seen = Pilot(rig, lease_seconds=10.0), []
+    for pilot.frame in frames_of(rig):
+        pilot.point(mask=11)
+        step(12)
+        seen += attitude(rig)
+    return seen
+
+
+FLIGHTS = [
+    *((flight, sas) for flight in (point_in_every_frame, lose_frames) for sas in (False, True)),
+    (update_by_hand, False),
+    (update_by_hand, True),
+    (follow_every_sight, False),
+    (loop_in_every_frame, False),
+]
+
+
+@pytest.mark.parametrize(("flight", "sas"), FLIGHTS)
+def test_the_steps_stay_out_of_python_and_the_flight_is_the_same_however_stepped(flight, sas):
+    def step(count):
+        rig.step(2)
+        with ticks_in_python(rig, "Control" if flight is loop_in_every_frame else "SAS") as ticks:
+            rig.step(count - 2)
+        in_python.append(len(ticks))
+
+    in_python = []
+    with parted(sas) as rig:
+        flight(rig, step)
+    assert max(in_python) <= 2 and sum(in_python) <= len(in_python)  # an event may come
+    assert same_however_stepped(lambda: parted(sas), flight)
+
+
+def test_kernels_follow_each_frame_as_a_client_reads_it():
+    with parted() as rig:
+        follower, own = FrameFollower(needs_rate=True), rig.sim.active
+        for each in frames_of(rig):
+            frame = rig.server.objects.get(each._object_id)
+            actions = follower.actions(frame, own)
+            rig.step(3)
+            for action in actions:
+                action.take()
+            axes, motion = follower.axes, frame.motion_for(own)
+            assert (axes.lost, axes.world_from_frame) == (False, motion.world_from_frame), frame
+            assert axes.rate_world == pytest.approx(motion.rate_world, rel=1e-14, abs=1e-20), frame
+
+
+@pytest.mark.parametrize("turns_with_it", [True, False])
+def test_at_rest_only_a_frame_that_needs_the_axes_of_the_velocity_is_lost(turns_with_it):
+    with Rig("Hopper") as rig:
+        vessel, make = rig.conn.space_center.active_vessel, rig.conn.space_center.ReferenceFrame
+        frames = vessel.surface_velocity_reference_frame, vessel.surface_reference_frame
+        pilot = vessel.auto_pilot
+        pilot.reference_frame = make.create_hybrid(*frames[:: -1 if turns_with_it else 1])
+        pilot.engaged = True
+        rig.step(3)
+        pointing = rig.runtime.plugins.shared("SAS").pointing(rig.sim.active)
+        assert (pointing.ut > rig.sim.ut - 0.05) != turns_with_it
