@@ -93,6 +93,8 @@ def fly_every_kernel() -> None:
         _follow_every_frame(app, conn)
         _arm_every_layer(conn, persistent_id)
         app.advance(5)
+        vessel.auto_pilot.update_mode = conn.space_center.AutoPilotUpdateMode.manual
+        app.advance(1)
 
 
 def _follow_every_frame(app: App, conn: Any) -> None:
@@ -100,6 +102,7 @@ def _follow_every_frame(app: App, conn: Any) -> None:
     center = conn.space_center
     vessel, mun, make = center.active_vessel, center.bodies["Mun"], center.ReferenceFrame
     center.target_body, vessel.auto_pilot.engaged = mun, False
+    mun.position(vessel.reference_frame)
     vessel.control.add_node(center.ut + 60.0, 10.0)
     vessel.control.sas = True
     vessel.control.sas_mode = center.SASMode.maneuver
