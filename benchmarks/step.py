@@ -15,14 +15,15 @@ from flybridge.client import Attitude, Telemetry
 from flybridge.ksp.craft import parse_craft
 from flybridge.ksp.designs import booster
 from flybridge.maths import vec
-from flybridge.recording.writer import start_log
+from flybridge.recording.writer import BATCH_STEPS, start_log
 
 LONG_RUN = 1_000_000  # steps
 _LAP = 1000  # steps of climb, after which the booster is put back
 _CASES = (
     (
         "Whole step, armed, capturing and logging",
-        f"40 parts and 9 engines in air, RCS on; {_LAP:,} steps in each `advance`.",
+        f"40 parts and 9 engines in air, RCS on; {_LAP:,} steps in each `advance`. The log is "
+        f"written every {BATCH_STEPS} steps, as by `fly`.",
         3,
     ),
     ("The same over the AutoPilot", "As `flybridge.client.Attitude` flies it.", 4),
@@ -74,7 +75,7 @@ class Climb:
 @contextmanager
 def climb(*, auto_pilot: bool, ext: bool = False) -> Iterator[Climb]:
     with scratch_folder() as folder, App(Scenario(craft=parse_craft(booster()))) as app:
-        start_log(app.runtime, folder, "step", {})
+        start_log(app.runtime, folder, "step", {}, BATCH_STEPS)
         app.host.cheats.infinite_propellant = app.host.cheats.infinite_electricity = True
         conn = app.connect()
         with Attitude(conn) as attitude, Telemetry(conn, ext=ext):

@@ -59,10 +59,12 @@ def own_ports(rpc: int | None, stream: int | None, game: GameAddress | None) -> 
     return rpc, stream
 
 
-def flush_steps(watched_live: bool) -> int:
-    """Between two writes of the log, from which the 3D page reads."""
-    from flybridge.recording.writer import FLUSH_STEPS
+def flush_steps(watched_live: bool, waits: bool = True) -> int:
+    """Between two writes of the log. A flight `waits` for the wall clock, the game or a client."""
+    from flybridge.recording.writer import BATCH_STEPS, FLUSH_STEPS
 
+    if not waits:
+        return BATCH_STEPS
     return _VIEW_FLUSH_STEPS if watched_live else FLUSH_STEPS
 
 

@@ -35,9 +35,13 @@ class NearBurn:
         )
 
 
+def share_to_exceed(before: NearBurn | None) -> float:
+    return before.share if before else 1.0 / (1.0 + HEAT_ERROR)
+
+
 def nearer_burn(vessel: SimVessel, before: NearBurn | None) -> NearBurn | None:
     """The nearer of the present and `before`; None if neither is within the model's error."""
-    least = before.share if before else 1.0 / (1.0 + HEAT_ERROR)
+    least = share_to_exceed(before)
     if not (vessel.loaded and vessel.records.state.heat_share > least):
         return before
     # The state's share may be of a part that has burnt up or come off in this step.

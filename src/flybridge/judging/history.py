@@ -4,34 +4,33 @@ from __future__ import annotations
 
 import copy
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 from flybridge.core.geometry import Vec3
+from flybridge.host.blocks import Blocks
 from flybridge.host.port import HostVessel
 from flybridge.host.state import Situation
 from flybridge.jit.actions import Action
-from flybridge.judging import footing
+from flybridge.judging import footing, surveying
 from flybridge.judging.causes.evidence import CauseEvidence
-from flybridge.judging.heat import NearBurn, nearer_burn
+from flybridge.judging.heat import NearBurn, nearer_burn, share_to_exceed
 from flybridge.judging.observing import (
     FIRST_TOUCH,
     NEAR_GROUND,
     Observation,
     Observed,
     ground_distance,
-    note_reach,
     observe_step,
 )
 from flybridge.maths import vec
-from flybridge.sim.modules.parachute import ChuteState, Parachute
+from flybridge.sim.physics.ship import Canopy, RigidBody
 from flybridge.sim.vessel.vessel import SimVessel
 from flybridge.sim.world.crashes import Crash
 
 ON_SURFACE = (Situation.LANDED, Situation.SPLASHED, Situation.PRELAUNCH)
 _TRAVELLED = 10.0  # [m] over the ground: further than a vessel shifts as it settles or lifts off
-# [s] A piece that has just come off, or been left, still obeys the orders given before.
-_LEFT_ALONE = 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,13 +51,15 @@ class VesselHistory:
         seen = Observed.new(start_fixed=self.position_fixed, apogee=state.altitude)
         seen.flown, seen.propellant = state.situation not in ON_SURFACE, state.propellant_mass
         seen.rest_height = 0.0 if seen.flown else state.surface_height
+        seen.surveyed_ut, seen.burn_share = ut, share_to_exceed(None)
         self._observation = Observation(seen=seen)
-        self._observer: tuple[object, Action] | None = None  # and what it was made for
+        self._actions: dict[object, Action] = {}  # for `_blocks`, by what else each was made for
+        self._blocks: Blocks | None = None
+        self.is_close = False  # to the ground: though not active, it is observed in every step
         self.evidence = CauseEvidence()
         self.was_active = False
         self.piloted = False  # a client answers for how it ends
         self.began_afloat = state.situation == Situation.SPLASHED
-        self.travelled = 0.0  # [m] along the ground, before it first flew
         self.near_burn: NearBurn | None = None
         # The altitude [m], speed [m/s] and distance downrange [m] at which a stage last came off.
         self.separation = (math.nan, math.nan, math.nan)
@@ -74,13 +75,12 @@ class VesselHistory:
 
         self._read_shape()
         self._began_toppled = not self.flown and footing.is_toppled(vessel.blocks, self._ways_up)
-        self._borne_by_air = False  # on its way down, by parachutes or wings
-        self._surveyed_ut, self._surveyed_speed = ut, 0.0
         self.leave_alone(ut)
 
     def __copy__(self) -> VesselHistory:
         its = VesselHistory.__new__(VesselHistory)
-        vars(its).update(vars(self), _observation=copy.deepcopy(self._observation), _observer=None)
+        vars(its).update(vars(self), _observation=copy.deepcopy(self._observation))
+        its._actions, its._blocks, its.is_close = {}, None, False
         its.evidence = copy.copy(self.evidence)
         return its
 
@@ -91,6 +91,10 @@ class VesselHistory:
     @property
     def flown(self) -> bool:
         return self.seen.flown
+
+    @property
+    def travelled(self) -> float:
+        return self.seen.travelled
 
     @property
     def sink_rate(self) -> float:
@@ -147,7 +151,8 @@ class VesselHistory:
             return False
         blocks = self.vessel.blocks
         gear_out = any(leg.extension > 0.5 for leg in blocks.legs)
-        return (gear_out or not self._borne_by_air) and footing.is_toppled(blocks, self._ways_up)
+        may_lie = self.seen.borne_by_air and not gear_out
+        return not may_lie and footing.is_toppled(blocks, self._ways_up)
 
     def distance_to(self, direction_fixed: Vec3) -> float:
         """[m] over the ground, from under the centre of mass."""
@@ -180,7 +185,8 @@ class VesselHistory:
 
     def leave_alone(self, ut: float) -> None:
         """From here on, any new order is a client's that flies it from another vessel."""
-        self._left_ut, self._orders, self._started = ut, self._read_orders(), self._count_started()
+        self.seen.left_ut = ut
+        surveying.has_new_orders(self._surveyed())
 
     def note_loss(self, ut: float, blow: Crash | None, parts: int = 1) -> None:
         state = self.state
@@ -197,37 +203,61 @@ class VesselHistory:
     def lost_parts_at(self, ut: float) -> bool:
         return self.last_loss is not None and self.last_loss.ut == ut
 
-    def observer(self, active: bool) -> Action:
+    def observer(self, active: bool, every: int = 1) -> Action:
         """For every step near the ground, so that no touch is missed, while its blocks stay."""
-        vessel, self.state = self.vessel, self.vessel.blocks.state
-        facts = vessel.blocks, vessel.loaded, isinstance(vessel, SimVessel)
-        if self._observer is None or self._observer[0] != (facts, active):
-            action = Action(
-                observe_step, self._observation, *facts, then=partial(self._touch, active)
-            )
-            self._observer = (facts, active), action
-        return self._observer[1]
+        vessel, actions = self.vessel, self._follow_blocks()
+        if (key := (vessel.loaded, active, every)) not in actions:
+            facts = vessel.blocks, vessel.loaded, isinstance(vessel, SimVessel)
+            touch = partial(self._touch, active)
+            actions[key] = Action(observe_step, self._observation, *facts, then=touch, every=every)
+        return actions[key]
 
-    def survey(self, active: bool) -> None:
-        """A few times a second, after its `observer`."""
-        state, vessel = self.state, self.vessel
-        note_reach(self._observation, vessel.blocks)
-        if not self.flown:
-            self._note_travel()
-        if vessel.topology_generation != self._topology and not self.wrecked:
+    def surveyor(self, active: bool, on_flying_on: Callable[[VesselHistory], object]) -> Action:
+        """It follows the `observer`, and holds until an event or its own `then` outdates it."""
+        vessel, actions = self.vessel, self._follow_blocks()
+        wanted = surveying.ANYTHING * self._is_reshaped()
+        wanted |= surveying.HOTTER * (vessel.loaded and isinstance(vessel, SimVessel))
+        wanted |= surveying.UNDER_POWER * bool(self.crash and not self.destroyed)
+        if not active:
+            wanted |= surveying.NOT_CLOSE if self.is_close else surveying.CLOSE
+            wanted |= surveying.NEW_ORDERS * (not self.piloted)
+        if wanted not in actions:
+            decide, every = partial(self._decide, on_flying_on), surveying.SURVEY_STEPS
+            actions[wanted] = Action(
+                surveying.survey, self._surveyed(), wanted, then=decide, every=every
+            )
+        return actions[wanted]
+
+    def _follow_blocks(self) -> dict[object, Action]:
+        if self._blocks is not (blocks := self.vessel.blocks):
+            self._actions, self._blocks, self.state = {}, blocks, blocks.state
+        return self._actions
+
+    def _surveyed(self) -> surveying.Surveyed:
+        ship = self.vessel.ship if isinstance(self.vessel, SimVessel) else None
+        return surveying.Surveyed(
+            seen=self.seen,
+            blocks=self.vessel.blocks,
+            motion=ship.motion if ship else RigidBody.new(),
+            canopies=ship.canopies if ship else Canopy.rows(0),
+        )
+
+    def _decide(self, on_flying_on: Callable[[VesselHistory], object], found: int) -> bool:
+        """Gives whether the `surveyor` is outdated."""
+        if self._is_reshaped():
             self._read_shape()
-        if not footing.is_still(state):
-            self.seen.moved_ut = state.ut
-        if isinstance(vessel, SimVessel):
-            self.near_burn = nearer_burn(vessel, self.near_burn)
-        if state.surface_height > NEAR_GROUND:
-            if self.crash and not self.destroyed and any(state.engine_force_body):
-                self.crash, self.damage = None, self.damage or self.crash  # it has flown on
-        elif math.isnan(self.sink_rate):
-            air, weight = math.hypot(*state.aero_force_body), math.hypot(*state.gravity_world)
-            self._borne_by_air = air > 0.5 * weight * state.mass
-        if not (active or self.piloted):
-            self.piloted = self._has_new_orders()
+        if found & surveying.HOTTER and isinstance(self.vessel, SimVessel):
+            self.near_burn = nearer_burn(self.vessel, self.near_burn)
+            self.seen.burn_share = share_to_exceed(self.near_burn)
+        if found & surveying.UNDER_POWER:
+            self.crash, self.damage = None, self.damage or self.crash
+            on_flying_on(self)
+        self.piloted |= bool(found & surveying.NEW_ORDERS)
+        self.is_close ^= bool(found & (surveying.CLOSE | surveying.NOT_CLOSE))
+        return found != surveying.HOTTER
+
+    def _is_reshaped(self) -> bool:
+        return self.vessel.topology_generation != self._topology and not self.wrecked
 
     def _touch(self, active: bool, kind: int) -> None:
         if kind == FIRST_TOUCH and not self.wrecked:
@@ -235,42 +265,6 @@ class VesselHistory:
             self.evidence.note_touchdown(self.vessel, self.tilt)
         self.piloted |= active
 
-    def _note_travel(self) -> None:
-        """By its speed, so that a teleport adds nothing; by the lesser, so that a warp does not."""
-        ut, speed = self.state.ut, self.speed
-        self.travelled += min(speed, self._surveyed_speed) * (ut - self._surveyed_ut)
-        self._surveyed_ut, self._surveyed_speed = ut, speed
-
     def _read_shape(self) -> None:
         self._topology = self.vessel.topology_generation
         self._ways_up = footing.ways_up(self.vessel.blocks)
-
-    def _read_orders(self) -> tuple[float, ...]:
-        vessel = self.vessel
-        pilot, switches = vessel.blocks.pilot, vessel.blocks.switches
-        return (
-            vessel.records.motion.wheel_throttle if isinstance(vessel, SimVessel) else 0.0,
-            *(pilot.throttle, *pilot.axes, *pilot.translation),
-            *(switches.sas, switches.sas_mode, switches.rcs),
-        )
-
-    def _count_started(self) -> tuple[int, int, int]:
-        """Lit engines, lowered legs and armed parachutes. Only a client makes more of them."""
-        vessel, blocks = self.vessel, self.vessel.blocks
-        chutes = vessel.modules(Parachute) if isinstance(vessel, SimVessel) else ()
-        return (
-            sum(engine.ignited for engine in blocks.engines),
-            sum(leg.deploying for leg in blocks.legs),
-            sum(chute.state != ChuteState.STOWED for chute in chutes),
-        )
-
-    def _has_new_orders(self) -> bool:
-        """To switch something off is not to fly it, and nor is to lose it."""
-        orders, started, blocks = self._orders, self._started, self.vessel.blocks
-        self._orders, self._started = self._read_orders(), self._count_started()
-        if any(new != old and abs(new) > 0 for old, new in zip(orders, self._orders, strict=True)):
-            return True
-        if any(new > old for old, new in zip(started, self._started, strict=True)):
-            return True
-        steered = not blocks.switches.sas and math.dist(blocks.controls.axes, blocks.pilot.axes) > 0
-        return steered and self.state.ut > self._left_ut + _LEFT_ALONE

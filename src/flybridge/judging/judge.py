@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator
 from typing import cast
 
-from flybridge.core.clock import STEP
+from flybridge.core.clock import NEVER, STEP
 from flybridge.core.events import Entry, Event
 from flybridge.host.port import HostVessel
 from flybridge.host.state import Situation
@@ -15,15 +15,14 @@ from flybridge.jit.actions import Action
 from flybridge.judging.causes.evidence import Mishap
 from flybridge.judging.causes.trace import LogClock
 from flybridge.judging.history import VesselHistory
-from flybridge.judging.observing import NEAR_GROUND
+from flybridge.judging.surveying import SURVEY_STEPS, LastSurvey, SurveyClock, date_survey
 from flybridge.runtime.hooks import Phase, Plan
 from flybridge.runtime.plugin import Context, Plugin
 from flybridge.runtime.runtime import Runtime
+from flybridge.sim.physics.sensing import fill_in
 from flybridge.sim.simulator import Simulator
 from flybridge.sim.world.crashes import Crash
 
-_SURVEY_STEPS = 10
-_CLOSE = 3 * NEAR_GROUND  # [m] of height, under which a vessel is observed in every step
 _DEADLY_SPEED = 5.0  # [m/s] the game lets no vessel be recovered that moves this fast
 _NEW_VESSEL = ("vessel.create", "vessel.load", "vessel.off_rails")
 
@@ -39,10 +38,10 @@ class Judge:
         self._main: VesselHistory | None = None
         self._histories: dict[int, VesselHistory] = {}  # by persistentId
         self._before_load: dict[int, VesselHistory] = {}  # of vessels that had come down by then
-        self._close: list[VesselHistory] = []
-        self._seen_ut, self._new_vessels = self.host.ut, True
-        self._seen_tick, self._log_clock = self._clock.tick, LogClock.new(ahead=math.nan)
-        self._surveying = Action(self._survey, then=bool, every=_SURVEY_STEPS, loaded_only=True)
+        self._new_vessels, self._log_clock = True, LogClock.new(ahead=math.nan)
+        self._seen = LastSurvey.new(tick=self._clock.tick, ut=self.host.ut)
+        survey_clock = SurveyClock(moment=runtime.moment, last=self._seen)
+        self._dating = Action(date_survey, survey_clock, every=SURVEY_STEPS)
         self._follow(self.host.active)
         if isinstance(self.host, Simulator):
             self.host.remember_past = self._remember
@@ -77,40 +76,48 @@ class Judge:
         active, main = self.host.active, self._main
         if main is None or active is not main.vessel:
             main = self._follow(active)
-        observers = [main.observer(True)] if main else []
-        observers += [history.observer(False) for history in self._close]
         if math.isnan(self._log_clock.ahead):  # a log begins with the first step
             self._log_clock.ahead = -self.host.ut
+        until = self._find_new_vessels()
+        others = [each for each in self._histories.values() if each is not main and not each.gone]
+        actions = [main.observer(True)] if main else []
+        actions += [history.observer(False) for history in others if history.is_close]
         if main and not main.wrecked:
-            observers.append(self._recorder(main))
-        return Plan((*observers, self._surveying), heeds_clients=False)
+            actions.append(self._recorder(main))
+        actions += self._dating, *self._surveys(others)
+        if main:
+            actions.append(main.surveyor(True, self._record_again))
+        return Plan(tuple(actions), until, heeds_clients=False)
+
+    def _find_new_vessels(self) -> int:
+        """In the step of a survey. Gives the tick for which it waits."""
+        if not self._new_vessels:
+            return NEVER
+        if wait := -self._clock.tick % SURVEY_STEPS:
+            return self._clock.tick + wait
+        self._new_vessels = False
+        for vessel in self.host.vessels:
+            if vessel.loaded and vessel.has_command:
+                self._history(vessel)
+        return NEVER
+
+    def _surveys(self, others: list[VesselHistory]) -> Iterator[Action]:
+        distant = not all(each.vessel.loaded for each in others)
+        if distant and isinstance(sim := self.host, Simulator):
+            yield Action(fill_in, sim.world.build_fleet(), every=SURVEY_STEPS)
+        for history in others:
+            yield history.observer(False, SURVEY_STEPS)
+            yield history.surveyor(False, self._record_again)
+            if history.vessel.loaded and not history.wrecked:
+                yield self._recorder(history)
 
     def _recorder(self, history: VesselHistory) -> Action:
         return history.evidence.recorder(history.vessel, self._context, self._log_clock)
 
-    def _survey(self) -> bool:
-        """Gives whether the plan is outdated: others are near the ground, or a wreck flew on."""
-        self._seen_tick = self._clock.tick
-        self._seen_ut, main = self.host.ut, self._main if self.host.active else None
-        if self._new_vessels:
-            self._new_vessels = False
-            for vessel in self.host.vessels:
-                if vessel.loaded and vessel.has_command:
-                    self._history(vessel)
-        others = [each for each in self._histories.values() if each is not main and not each.gone]
-        if not all(each.vessel.loaded for each in others):
-            self.host.fill_in()
-        for history in others:
-            history.observer(False).take()
-            history.survey(False)
-            if history.vessel.loaded and not history.wrecked:
-                self._recorder(history).take()
-        before = self._close
-        self._close = [each for each in others if each.flown and each.state.surface_height < _CLOSE]
-        was_wrecked = main is not None and main.wrecked
-        if main:
-            main.survey(True)
-        return self._close != before or (was_wrecked and not self.main.wrecked)
+    def _record_again(self, history: VesselHistory) -> None:
+        """A wreck has flown on. The active vessel's turn to be recorded has passed in this step."""
+        if history.vessel.loaded and history.vessel is not self.host.active:
+            self._recorder(history).take()
 
     def _follow(self, active: HostVessel | None) -> VesselHistory | None:
         if active is None:
@@ -118,8 +125,13 @@ class Judge:
         if self._main is not None:
             self._main.leave_alone(self.host.ut)
         self._main = self._history(active)
-        self._main.vessel, self._main.was_active, self._close = active, True, []
+        self._main.vessel, self._main.was_active = active, True
+        self._forget_closeness()
         return self._main
+
+    def _forget_closeness(self) -> None:
+        for history in self._histories.values():
+            history.is_close = False
 
     def _history(self, vessel: HostVessel) -> VesselHistory:
         if vessel.persistent_id not in self._histories:
@@ -133,17 +145,17 @@ class Judge:
         is how one booster after another is flown home, by hand or with FMRS.
         """
         host, active = self.host, self.host.active
-        if host.ut != self._seen_ut:  # the log's clock runs on through a load
-            unseen = (self._clock.tick - self._seen_tick) * STEP
-            self._log_clock.ahead += self._seen_ut + unseen - host.ut
-        self._seen_tick = self._clock.tick
+        if host.ut != self._seen.ut:  # the log's clock runs on through a load
+            unseen = (self._clock.tick - self._seen.tick) * STEP
+            self._log_clock.ahead += self._seen.ut + unseen - host.ut
+        self._seen.tick = self._clock.tick
         if active is None:  # after a recovery, the flight is still the one to judge
             return
         known = self._histories
         same_vessels = all(
             host.find(pid) is (None if each.gone else each.vessel) for pid, each in known.items()
         )
-        if not same_vessels or host.ut < self._seen_ut:
+        if not same_vessels or host.ut < self._seen.ut:
             ended = {
                 pid: each
                 for pid, each in (self._before_load | known).items()
@@ -154,7 +166,7 @@ class Judge:
             self._histories, self._main = dict(self._recall()), None
             for pid in self._before_load.keys() & self._histories.keys():
                 self._histories[pid].was_active = self._histories[pid].piloted = False
-        self.start_ut = self._seen_ut = host.ut
+        self.start_ut = self._seen.ut = host.ut
         self._new_vessels = True
         self._follow(active)
 
@@ -223,7 +235,8 @@ class Judge:
         history.evidence.note_piece(ut, event.detail)
 
     def _remove(self, history: VesselHistory) -> None:
-        history.gone, self._close = True, []
+        history.gone = True
+        self._forget_closeness()
         vessel, blow = history.vessel, self._blow(history)
         if history.recovered:
             return

@@ -35,6 +35,20 @@ class Observed(Record):
     moving_climb: float = math.inf  # [m/s] the last two that were not `STOPPED`
     moving_climb_before: float = math.inf
 
+    # These are of the surveys.
+    travelled: float  # [m] along the ground, before it first flew
+    surveyed_ut: float  # [s]
+    surveyed_speed: float  # [m/s]
+    borne_by_air: bool  # on its way down, by parachutes or wings
+    burn_share: float  # of a part's limit, above which its heat is news
+    left_ut: float  # [s] since when it has not been the active vessel
+    levers: Vec3  # the throttle, the wheels' throttle, and the mode of SAS
+    axes: Vec3
+    translation: Vec3
+    sas: bool
+    rcs: bool
+    started: Vec3  # how many engines are lit, legs lowered and parachutes armed
+
 
 class Observation(Bundle):
     seen: Observed
@@ -62,16 +76,15 @@ def observe_step(observation: Observation, blocks: Blocks, loaded: bool, simulat
         seen.flown, seen.sink_rate = True, math.nan
     climb = state.vertical_speed
     if climb <= 0.0 < seen.last_climb:
-        note_reach(observation, blocks)
+        note_reach(seen, state)
     seen.last_climb = climb
     if abs(climb) > STOPPED:
         seen.moving_climb_before, seen.moving_climb = seen.moving_climb, climb
     return touch
 
 
-@kernel
-def note_reach(observation: Observation, blocks: Blocks) -> None:
-    seen, state = observation.seen, blocks.state
+@compiled
+def note_reach(seen: Observed, state: State) -> None:
     seen.apogee = max(seen.apogee, state.altitude)
     seen.downrange = max(seen.downrange, ground_distance(state, seen.start_fixed))
 

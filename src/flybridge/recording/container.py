@@ -36,8 +36,9 @@ class MessageRun(NamedTuple):
     """Message records of one channel, end to end, by rising time."""
 
     channel: int
-    records: bytes
-    entries: bytes  # each one's time and its offset in the chunk, as MCAP's message index has them
+    records: bytes | memoryview
+    # Each one's time and its offset in the chunk, as MCAP's message index has them.
+    entries: bytes | memoryview
 
 
 def run_of(channel: int, messages: Iterable[tuple[int, bytes]], offset: int) -> MessageRun:
@@ -102,7 +103,8 @@ class McapFile:
             *(len(content), zlib.crc32(content), len(_COMPRESSION), _COMPRESSION, len(packed)),
         )
         start = self._size + len(self._unwritten)
-        pieces, end = [self._unwritten, head, packed], start + chunk_length
+        pieces: list[bytes | memoryview] = [self._unwritten, head, packed]
+        end = start + chunk_length
         places: list[int] = []
         for channel, _, entries in runs:
             size = len(entries)

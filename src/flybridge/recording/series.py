@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -42,9 +44,16 @@ def new_series(channel: int, width: int, capacity: int) -> Series:
 
 
 def take_run(series: Series, offset: int) -> MessageRun:
-    """Take all the messages out of the series, as a run to stand at `offset` in a chunk."""
+    """Take all the messages out of the series, as a run to stand at `offset` in a chunk.
+
+    The run is the series' own memory, and good until the next message.
+    """
     channel, count = _close_run(series, offset)
-    return MessageRun(channel, series.messages[:count].tobytes(), series.entries[:count].tobytes())
+    return MessageRun(channel, _bytes(series.messages[:count]), _bytes(series.entries[:count]))
+
+
+def _bytes(rows: NDArray[Any]) -> memoryview:
+    return rows.data.cast("B")
 
 
 @kernel

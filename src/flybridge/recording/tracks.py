@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from flybridge.flightlog import schema
@@ -34,6 +35,7 @@ class _Track:
     blocks: Blocks
     topology: int
     sampling: tuple[object, Action] | None = None  # and the facts that it was made for
+    releasing: Action | None = None
     name: str = ""  # these two as last described
     body: str = ""
 
@@ -63,6 +65,22 @@ class Tracks:
             actions.append(track.sampling[1])
         return tuple(actions)
 
+    def releases(self, every: int, at: int) -> Iterator[Action]:
+        """What logs the samples that are held back, so that none waits long."""
+        for track in self._tracks.values():
+            track.releasing = track.releasing or Action(
+                release_sample, track.source, every=every, at=at
+            )
+            yield track.releasing
+
+    def are_stale(self) -> bool:
+        """Whether a `review` would find something."""
+        for persistent_id, track in self._tracks.items():
+            vessel = self._in_range(persistent_id)
+            if vessel is None or track.name != vessel.name:
+                return True
+        return False
+
     def review(self, time: int, last: bool = False) -> None:
         """Look for what is too rare to look for in every step: new names, and vessels that left.
 
@@ -70,8 +88,7 @@ class Tracks:
         """
         for persistent_id, track in tuple(self._tracks.items()):
             release_sample(track.source)
-            vessel = self._host.find(persistent_id)
-            if vessel is None or not (vessel.loaded or vessel is self._host.active):
+            if (vessel := self._in_range(persistent_id)) is None:
                 self._let_go(persistent_id)
             elif track.blocks is vessel.blocks and (last or track.name != vessel.name):
                 self._describe(vessel, track, time)
@@ -79,6 +96,10 @@ class Tracks:
     def reset(self) -> None:
         for persistent_id in tuple(self._tracks):
             self._let_go(persistent_id)
+
+    def _in_range(self, persistent_id: int) -> HostVessel | None:
+        vessel = self._host.find(persistent_id)
+        return vessel if vessel and (vessel.loaded or vessel is self._host.active) else None
 
     def _let_go(self, persistent_id: int) -> None:
         source = self._tracks.pop(persistent_id).source

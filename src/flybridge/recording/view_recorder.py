@@ -17,7 +17,7 @@ from flybridge.host.port import HostVessel
 from flybridge.jit.actions import Action
 from flybridge.maths import vec
 from flybridge.recording.sketches import Stroke, screen_lines, strokes_of
-from flybridge.runtime.hooks import Phase, Plan
+from flybridge.runtime.hooks import ASLEEP, IDLE, Phase, Plan
 from flybridge.runtime.plugin import Context, Plugin
 from flybridge.services.drawing.shapes import Drawn
 from flybridge.services.shared.handles import FrameHandle
@@ -49,32 +49,48 @@ class _Recorder:
         self._last: dict[str, dict[str, Any]] = {}  # by topic
         self._frames: dict[FrameHandle, int] = {}  # those in use, and their numbers
         self._frame_numbers = itertools.count()
+        self._shows_impact = False
         self._sketch_tick = 0  # of the next look
         # Ahead of the log's own hook, so that a step's notes are written out with its samples.
         context.on(Phase.OBSERVE, self._plan, -1)
-        looking = Action(self._look, every=LOOK_STEPS, loaded_only=True)
-        self._looking = Plan((looking,), heeds_clients=False)
+        context.on(Phase.OBSERVE, self._look_at_screen, -1)
+        if self._cameras:
+            filming = context.on(Phase.OBSERVE, self._look_at_cameras, -1)
+            self._cameras.listeners.append(filming.wake)
+        self._looking = Action(self._look_at_shapes, every=LOOK_STEPS, loaded_only=True)
 
     def _plan(self) -> Plan:
         for vessel in self._host.vessels:
             known = self._outlines.get(vessel.persistent_id)
             if vessel.loaded and (known is None or known[0] is not vessel.blocks):
                 self._new_outline(vessel)
-        return self._looking
+        changing = any(outline.can_change for _, outline in self._outlines.values())
+        return Plan((self._looking,) * changing, heeds_clients=False)
 
-    def _look(self) -> None:
+    def _look_at_shapes(self) -> None:
         for persistent_id, (blocks, outline) in self._outlines.items():
             vessel = outline.can_change and self._host.find(persistent_id)
             if vessel and vessel.blocks is blocks and (changes := outline.changes()):
                 parts = [{"index": at, **_fields(shape)} for at, shape in changes.items()]
                 self._note(topics.SHAPES, vessel=persistent_id, changes=parts)
-        if self._sketch and (self._sketch.holds_any() or self._frames):
-            self._host.fill_in()  # a drawing may be in the frame of any vessel
+
+    def _look_at_screen(self) -> Plan:
+        """Widgets change only when a client acts. A drawing and an impact move on."""
+        draws = self._sketch and (self._sketch.holds_any() or self._frames)
+        predicts = self._predictions and (self._predictions._watches or self._shows_impact)
+        hides = self._overlay[0] or (self._bridge and self._bridge.ui_hidden)
+        written = self._screen and self._screen.in_use
+        if not (draws or predicts or hides or written):
+            return IDLE
+        tick, period = self._clock.tick, LOOK_STEPS if draws else 2 * LOOK_STEPS
+        if draws and tick % LOOK_STEPS == 0:
             self._look_at_drawing(self._sketch)
-        if self._clock.tick % (2 * LOOK_STEPS) == 0:
+        if tick % (2 * LOOK_STEPS) == 0:
             self._look_at_impact()
             self._look_at_overlay()
-            self._look_at_cameras()
+            if not (draws or predicts):
+                return IDLE
+        return Plan(until=tick - tick % period + period)
 
     def _new_outline(self, vessel: HostVessel) -> None:
         outline = vessel.outline()
@@ -92,10 +108,12 @@ class _Recorder:
             self._overlay = hidden, lines
             self._note(topics.OVERLAY, hidden=hidden, lines=lines)
 
-    def _look_at_cameras(self) -> None:
-        cameras = self._cameras
-        if cameras is None or not (cameras.knows_any or topics.CAMERAS in self._last):
-            return
+    def _look_at_cameras(self) -> Plan:
+        cameras, tick = self._cameras, self._clock.tick
+        if not (cameras.knows_any or topics.CAMERAS in self._last):
+            return ASLEEP
+        if wait := -tick % (2 * LOOK_STEPS):
+            return Plan(until=tick + wait, heeds_clients=False)
         found = cameras.current()
         states = [(each.key, each.fitting.lens, each.window, each.on_air) for each in found]
         if self._is_new(topics.CAMERAS, states=states, window=cameras.window_open):
@@ -105,10 +123,12 @@ class _Recorder:
                 for each in found
             ]
             self._note(topics.CAMERAS, window_open=cameras.window_open, cameras=rows)
+        return ASLEEP
 
     def _look_at_impact(self) -> None:
         predictions, active = self._predictions, self._host.active
         impact = predictions.latest(active.persistent_id) if predictions and active else None
+        self._shows_impact = bool(impact)
         if impact and active:
             place = {"position_fixed": impact.position_fixed, "impact_ut": impact.ut}
             self._note_change(topics.IMPACT, vessel=active.persistent_id, **place)

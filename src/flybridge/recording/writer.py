@@ -10,6 +10,7 @@ from dataclasses import astuple
 from importlib.metadata import version
 from pathlib import Path
 
+from flybridge.core.clock import NEVER
 from flybridge.core.events import Entry, Event
 from flybridge.core.trace import read_commit
 from flybridge.flightlog import schema
@@ -34,6 +35,9 @@ from flybridge.sim.simulator import Simulator
 
 PLUGIN_NAME = "Log"
 FLUSH_STEPS = 50  # a log cut short loses at most this many steps: one second
+# For a flight that waits for nothing, where they take a few milliseconds. A script that may stall
+# or crash must find the log complete all the same: see `FlightLog.catch_up`.
+BATCH_STEPS = 10 * FLUSH_STEPS
 
 # They differ between two flights that are the same, whose logs are then the same bytes.
 _NOT_OF_THE_FLIGHT = ("wall_s", "log", "report")
@@ -115,6 +119,8 @@ class FlightLog:
         self._tracks = Tracks(context, self._channels, self._timeline)
         self._recorded: dict[str, Series] = {}
         self._flushing: Action | None = None  # once there is a sample
+        self._review_steps = math.gcd(flush_steps, FLUSH_STEPS)
+        self._review_tick = NEVER  # of the first review since the file was last written to
         self._open = True
         self._epoch = self._host.load_epoch
         context.listen(self._note_event)
@@ -134,7 +140,7 @@ class FlightLog:
             series = self._channels.add_series(topic, "flybridge.Series_", list(numbers), {})
             self._recorded[topic] = series
         if series.fill.count == self._channels.capacity:
-            self._flush()
+            self._flush(self._clock.tick)
         if self._open:
             series.row[:] = tuple(numbers.values())
             append_row(series, self._now())
@@ -151,6 +157,14 @@ class FlightLog:
         clock, active = self._clock, self._host.active
         event = Event(kind, detail, vessel or (active.persistent_id if active else 0), value=value)
         self._note_event(Entry(0, clock.tick, clock.ut, 0.0, event))
+
+    def catch_up(self) -> None:
+        """Write what a log that is flushed every `FLUSH_STEPS` would have in its file by now.
+
+        Logs are the same bytes only if it is called at the same ticks.
+        """
+        if self._clock.tick > self._review_tick:
+            self._flush(self._clock.tick)
 
     def conclude(self, verdict: Mapping[str, object]) -> None:
         """Say how the flight ended, and close the log."""
@@ -190,14 +204,24 @@ class FlightLog:
         if not self._open:
             return IDLE
         if self._flushing is None:
-            every, last = self._channels.capacity, self._clock.tick - 1
-            self._flushing = Action(self._review, every=every, at=last)
-        samples = self._tracks.actions(self._now()) or (Action(self._now),)
-        return Plan((*samples, self._flushing), heeds_clients=False)
+            last = self._clock.tick - 1
+            self._flushing = Action(self._write, every=self._channels.capacity, at=last)
+            self._review_tick = last + self._review_steps
+        reviews = {"every": self._review_steps, "at": self._flushing.at % self._review_steps}
+        actions = self._tracks.actions(self._now()) or (Action(self._now),)
+        if self._tracks.are_stale():
+            actions += (Action(self._review, then=bool, **reviews),)
+        actions += (*self._tracks.releases(**reviews), self._flushing)
+        return Plan(actions, heeds_clients=False)
 
-    def _review(self) -> None:
+    def _review(self) -> bool:
         self._tracks.review(self._now())
-        self._flush()
+        return True
+
+    def _write(self) -> None:
+        if self._tracks.are_stale():  # a plugin may rename a vessel, and tell nobody
+            self._review()
+        self._flush(self._clock.tick + 1)
 
     def _note_event(self, entry: Entry) -> None:
         event = entry.event
@@ -206,7 +230,10 @@ class FlightLog:
         value = {"value": event.value} if math.isfinite(event.value) else {}
         self.note(schema.EVENT_TOPIC, fields | ids | value)
 
-    def _flush(self) -> None:
+    def _flush(self, tick: int) -> None:
+        """`tick` is the first step that may not have been sampled yet."""
+        if tick > self._review_tick:
+            self._review_tick = tick + (self._review_tick - tick) % self._review_steps
         if self._open:
             with self._writing():
                 self._channels.flush()

@@ -36,6 +36,7 @@ class Plan:
     - the vessels have changed (see `Changes`), or an event has been posted;
     - with `heeds_clients`: a procedure that may do more than read SpaceCenter, a job or a hook
       without a plan has run;
+    - the hook has been told to `wake`;
     - the tick is `until` or later;
     - one of the kernels of `unless`, which run at the start of every turn, returns true;
     - the `then` of one of its actions has returned true.
@@ -55,6 +56,7 @@ class Plan:
 
 
 IDLE = Plan()  # nothing to do until something happens
+ASLEEP = Plan(heeds_clients=False)  # the same, for a hook that is woken by whatever gives it work
 AGAIN = Plan(until=0)  # call the hook in the next step too
 
 
@@ -68,6 +70,12 @@ class Hook:
     call: Callable[[], Plan | None]
     clock: Clock | None = None
     rest: tuple[int, Callable[[], object] | None] | None = None
+    outdate: Callable[[], object] = bool  # its plan, once the step has given it a turn
+
+    def wake(self) -> None:
+        """Be called at the next turn, whatever the plan."""
+        self.rest = None
+        self.outdate()
 
     # Plugins written before there were plans use these. No built-in one does.
 
@@ -75,13 +83,10 @@ class Hook:
         """Be passed over until `wake`, that tick, a change of the vessels, or `deputy()`."""
         self.rest = until, deputy
 
-    def wake(self) -> None:
-        self.rest = None
-
     def call_if_awake(self) -> Plan | None:
         assert self.rest is not None and self.clock is not None
         until, deputy = self.rest
         if self.clock.tick < until and not (deputy and deputy()):
             return None if deputy else AGAIN
-        self.wake()
+        self.rest = None
         return self.call()

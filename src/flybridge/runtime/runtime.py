@@ -12,7 +12,7 @@ from flybridge.core.jobs import Jobs
 from flybridge.host.port import Changes, GameScene, Host, StepActions
 from flybridge.jit.actions import Action
 from flybridge.jit.records import reader
-from flybridge.runtime.hooks import IDLE, Hook, Phase, Plan
+from flybridge.runtime.hooks import ASLEEP, Hook, Phase, Plan
 from flybridge.runtime.loader import Plugins
 from flybridge.runtime.plugin import Context
 from flybridge.runtime.stepper import Stepper
@@ -28,8 +28,6 @@ from flybridge.runtime.ticking import (
 )
 from flybridge.runtime.vessels import VesselRegistry
 
-_NOTHING = Plan(heeds_clients=False)
-
 
 class Runtime:
     """Nothing is shared between two runtimes, so many can run in one process."""
@@ -42,7 +40,8 @@ class Runtime:
         self.settings = settings or {}
         self.moment = Moment.new()
         self.events = EventLog(self.clock)
-        self.jobs = Jobs(self.clock, lambda: self._stepper.outdate())
+        self.jobs = Jobs(self.clock, self._heed_jobs)
+        self._finishing = _own(self._finish_jobs)
         self.vessels = VesselRegistry(host, self.clock, self.events)
         self.plugins = Plugins(lambda name: Context(name, self))
         self.times = Times(
@@ -74,7 +73,7 @@ class Runtime:
             _own(self._catch_up),
             *hooks[Phase.CONTROL],
             "moment",
-            _own(self._finish_jobs),
+            self._finishing,
             *hooks[Phase.UPKEEP],
             "actuate",
             _own(self._post_events),
@@ -190,19 +189,23 @@ class Runtime:
 
     def _catch_up(self) -> Plan:
         self.catch_up()
-        return _NOTHING
+        return ASLEEP
 
     def _mark_moment(self) -> Plan:
         return self._marking[self.host.scene is GameScene.FLIGHT]
 
+    def _heed_jobs(self) -> None:
+        self._finishing.wake()
+        self._stepper.outdate()
+
     def _finish_jobs(self) -> Plan:
         self.jobs.upkeep()
-        return IDLE if (due := self.jobs.due) == NEVER else Plan(until=due)
+        return ASLEEP if (due := self.jobs.due) == NEVER else Plan(until=due)
 
     def _post_events(self) -> Plan:
         while self.host.events:
             self.events.post(self.host.events.pop(0))
-        return _NOTHING
+        return ASLEEP
 
     def _tick(self) -> Plan:
         host, coming = self.host, self.times.coming

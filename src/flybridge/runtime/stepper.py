@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from flybridge.host.port import Changes
 from flybridge.jit.actions import MOST_ARGUMENTS, Action
 from flybridge.jit.binding import bound
 from flybridge.jit.records import Ints, cells
-from flybridge.runtime.hooks import AGAIN, IDLE, Hook, Plan
+from flybridge.runtime.hooks import AGAIN, ASLEEP, IDLE, Hook, Plan
 from flybridge.runtime.ticking import OpenStep
 from flybridge.runtime.walk import (
     ON_CHANGES,
@@ -26,6 +27,7 @@ from flybridge.runtime.walk import (
 _HOOK, _ACTION, _STOP, _LAST_TICK, _RESULT = range(5)  # of a `WalkPlace`
 _UNTIL, _LASTS, _CHECKS, _COUNT, _SEEN = range(5)  # of a `HookRow`
 _WIDTH = 4 + MOST_ARGUMENTS
+_EMPTY = (IDLE, ASLEEP, AGAIN)
 
 
 class Stepper:
@@ -56,12 +58,14 @@ class Stepper:
     def arrange(self, hooks: list[Hook]) -> None:
         """Between two runs."""
         self._hooks = hooks
-        # A hook may change a plan of its own and give it again, so only `IDLE` and `AGAIN` are
+        # A hook may change a plan of its own and give it again, so only the empty plans are
         # known at sight. Its actions are copied, which keeps alive what their words point to.
         self._plans: list[Plan | None] = [None] * len(hooks)
         self._actions: list[tuple[Action, ...]] = [()] * len(hooks)
         self._rows = HookRow.rows(len(hooks))
         self._row_cells = [cells(self._rows[at : at + 1]) for at in range(len(hooks))]
+        for hook, row in zip(hooks, self._row_cells, strict=True):
+            hook.outdate = partial(row.__setitem__, _SEEN, -1)
         self._lay_out(np.zeros((len(hooks), 4, _WIDTH), np.int64))
 
     def outdate(self, everything: bool = False) -> None:
@@ -136,7 +140,7 @@ class Stepper:
         if not isinstance(plan, Plan):  # so nothing is known of what the hook does
             self.outdate()
             plan = AGAIN
-        self._plans[index] = plan if plan is IDLE or plan is AGAIN else None
+        self._plans[index] = plan if plan in _EMPTY else None
         row, actions = self._row_cells[index], (*plan.unless, *plan.actions)
         row[_UNTIL] = plan.until
         if row[_LASTS] != (lasts := ON_CLIENTS if plan.heeds_clients else ON_CHANGES):

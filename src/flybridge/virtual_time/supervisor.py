@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from dataclasses import asdict
+from functools import partial
 from os import _exit
 from pathlib import Path
 from time import perf_counter
@@ -23,7 +24,7 @@ from flybridge.judging.requirements import apply_requirements, name_metrics
 from flybridge.judging.verdict import pass_verdict, run_on
 from flybridge.missions.site import LandingTarget
 from flybridge.recording.printed import PrintedLines
-from flybridge.recording.writer import find_log, start_log
+from flybridge.recording.writer import BATCH_STEPS, FlightLog, find_log, start_log
 from flybridge.virtual_time import signals
 from flybridge.virtual_time.environment import Environment
 from flybridge.virtual_time.hosting import Guest
@@ -55,7 +56,9 @@ class ScriptRun:
             about = {"script": self._script.name, **scenario.describe()}
             out, label = Path(order["out"]), self._script.stem
             with unless_disk_is_full():
-                self._log = start_log(self._app.runtime, out, label, about, folder=order["folder"])
+                self._log = start_log(
+                    self._app.runtime, out, label, about, BATCH_STEPS, order["folder"]
+                )
         if order["directory"]:
             os.chdir(order["directory"])
         self._warnings: list[str] = []
@@ -80,6 +83,8 @@ class ScriptRun:
         self._environment = Environment(self._scheduler, self._app.server, shared, self._warn)
         self._environment.metrics.on_line = printed.add if self._log else None
         world.after_steps += [self._environment.connections.after_update, self._supervise]
+        if log := find_log(self._app.runtime):
+            world.after_steps.append(partial(self._save_log, log))
         world.unwatched = self._environment.connections.unwatched
         self._watchdog = Watchdog(self._scheduler, order["watchdog"], self._abandon)
 
@@ -128,6 +133,12 @@ class ScriptRun:
         elif now > self._limit + _GRACE:
             self._finish(1)
 
+    def _save_log(self, log: FlightLog) -> None:
+        """Before the script goes on, since it may stall or crash."""
+        for task in self._scheduler.tasks:
+            if task.wake < self._world.horizon:
+                log.catch_up()
+
     def _line(self) -> str:
         return self._guest.line() if self._guest else current_line(self._scheduler)
 
@@ -137,6 +148,7 @@ class ScriptRun:
             self._shown_since = NEVER
         elif now - (since := min(self._shown_since, now)) >= _PRESS_AFTER:
             screen.press(self._presses.pop(0))
+            self._app.runtime.replan()  # for the log, which shows the screen
             self._shown_since = NEVER
         else:
             self._shown_since = since

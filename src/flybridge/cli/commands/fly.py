@@ -85,7 +85,7 @@ def fly(
         return App(with_pins(scenario) if fit_pins else scenario, without=without or ())
 
     with Viewer(view, view_port, live=game is not None) as viewer:
-        flush_steps = hosts.flush_steps(view and game is not None)
+        flush_steps = hosts.flush_steps(view, waits=game is not None)
         compiling = second_compiler() if game is None else nullcontext()
         with compiling, open_host() as app, flight_progress() as progress:
             result = fly_mission(

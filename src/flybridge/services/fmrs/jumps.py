@@ -8,7 +8,7 @@ from flybridge.core.errors import InvalidOperationError
 from flybridge.core.events import Entry
 from flybridge.host.port import GameScene, HostVessel
 from flybridge.host.state import Situation
-from flybridge.runtime.hooks import AGAIN, IDLE, Phase, Plan
+from flybridge.runtime.hooks import AGAIN, ASLEEP, Phase, Plan
 from flybridge.runtime.plugin import Context
 from flybridge.services.fmrs.records import DroppedStage, Identity, StageState
 from flybridge.services.fmrs.refund import HOME, refund
@@ -25,7 +25,7 @@ class Jumps:
         self._jumping = False
         # The stages of the save being flown. The game's own recovery removes one before we hear.
         self._present: dict[int, HostVessel] = {}
-        context.on(Phase.OBSERVE, self._surviving(self._observe), _LAST)
+        self._hook = context.on(Phase.OBSERVE, self._surviving(self._observe), _LAST)
         context.on(Phase.RESET, self._surviving(self._after_load))
         context.listen(self._note)
 
@@ -70,6 +70,7 @@ class Jumps:
 
     def kick(self, wanted: bool) -> None:
         self._tracker.mission.kick_tick = self._runtime.clock.tick + _KICK_STEPS if wanted else None
+        self._hook.wake()
 
     def settle(self, force: bool = False) -> None:
         """Decide what has become of each stage of the save being flown."""
@@ -148,7 +149,7 @@ class Jumps:
         due = tracker.mission.kick_tick
         if due is not None and self._runtime.clock.tick >= due:
             self.to_main()
-        return IDLE if due is None and not tracker.separations else AGAIN
+        return ASLEEP if due is None and not tracker.separations else AGAIN
 
     def _after_load(self) -> None:
         host, tracker, mission = self._host, self._tracker, self._tracker.mission

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from flybridge.core.clock import Clock
@@ -39,6 +40,7 @@ class Cameras:
 
     def __init__(self, host: Host, clock: Clock) -> None:
         self.window_open = False
+        self.listeners: list[Callable[[], object]] = []  # told whenever anything may have changed
         self._host, self._clock = host, clock
         self._known: dict[int, HullCamera] = {}  # by flightID
         self._windows = itertools.count(1)
@@ -53,6 +55,7 @@ class Cameras:
                 camera = HullCamera(fitting, fitting.lens.name)
             camera.fitting = fitting
             self._known[fitting.flight_id] = camera
+        self._tell()
         return list(self._known.values())
 
     def current(self) -> list[HullCamera]:
@@ -99,10 +102,19 @@ class Cameras:
         wanted = [each for each in ready if passes(each.key, terms)]
         for camera in wanted:
             camera.on_air = True
+        self._tell()
         return len(wanted)
+
+    def show_window(self, on: bool) -> None:
+        self.window_open = on
+        self._tell()
 
     def forget(self) -> None:
         self._known, self._census = {}, []
+
+    def _tell(self) -> None:
+        for listener in self.listeners:
+            listener()
 
     def _count(self) -> list[tuple[int, int]]:
         loaded = (vessel for vessel in self._host.vessels if vessel.loaded)

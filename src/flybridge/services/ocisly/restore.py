@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from flybridge.core.events import Event
 from flybridge.core.waits import Wait
 from flybridge.host.port import GameScene
-from flybridge.runtime.hooks import AGAIN, IDLE, Phase, Plan
+from flybridge.runtime.hooks import AGAIN, ASLEEP, Phase, Plan
 from flybridge.runtime.plugin import Context
 from flybridge.services.ocisly.cameras import Cameras
 from flybridge.services.shared.protocols import OVERLAY
@@ -43,7 +43,7 @@ class Restorer:
         self._under_way: Wait | None = None
 
     def start(self) -> None:
-        self._context.on(Phase.UPKEEP, self._step)
+        self._cameras.listeners.append(self._context.on(Phase.UPKEEP, self._step).wake)
         self._context.on(Phase.RESET, self._after_load)
         self._after_load()
 
@@ -56,9 +56,9 @@ class Restorer:
             self._remember()
         if self._under_way is not None:
             return AGAIN
-        if self._cameras.knows_any:
-            return Plan(until=self._clock.tick - since + REMEMBER_STEPS)
-        return IDLE
+        if since and self._cameras.knows_any:
+            return Plan(until=self._clock.tick - since + REMEMBER_STEPS, heeds_clients=False)
+        return ASLEEP
 
     def _remember(self) -> None:
         tokens = dict.fromkeys(camera.token for camera in self._cameras.on_air())
@@ -101,6 +101,7 @@ class Restorer:
         if bridge is None:
             return "disabled"
         was_hidden, bridge.ui_hidden = bridge.ui_hidden, True
+        self._context.runtime.replan()  # for the log
         return "already hidden" if was_hidden else "done"
 
     def _pause(self, seconds: float) -> Wait:

@@ -51,7 +51,7 @@ class OCISLY:
 
     @window_open.setter
     def window_open(self, value: bool) -> None:
-        self._usable().window_open = value
+        self._usable().show_window(value)
 
     @property
     def hullcams(self) -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from flybridge.core.errors import InvalidOperationError
-from flybridge.runtime.hooks import AGAIN, IDLE, Phase, Plan
+from flybridge.runtime.hooks import AGAIN, ASLEEP, Phase, Plan
 from flybridge.runtime.plugin import Context
 
 # A lock of the game is a mask over its controls. Staging is the only control that ours cover.
@@ -16,7 +16,7 @@ class StagingQueue:
         self.done = 0
         self._waiting = 0
         self._firing = False  # the host has one, and carries it out as the next step opens
-        context.on(Phase.UPKEEP, self._upkeep)
+        self._hook = context.on(Phase.UPKEEP, self._upkeep)
         context.on(Phase.RESET, self._clear)
 
     def locks(self) -> list[str]:
@@ -31,6 +31,7 @@ class StagingQueue:
         if locks := self.locks():
             raise InvalidOperationError(f"Staging is locked by: {', '.join(locks)}")
         self._waiting += 1
+        self._hook.wake()
         self._hand_over()
         return self.done
 
@@ -40,7 +41,7 @@ class StagingQueue:
         if self._firing:  # no call is served before it is carried out
             self._firing = False
             self.done += 1
-        return AGAIN if self._waiting else IDLE
+        return AGAIN if self._waiting else ASLEEP
 
     def _clear(self) -> None:
         self._waiting, self._firing = 0, False

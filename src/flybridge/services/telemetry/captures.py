@@ -31,12 +31,15 @@ class Captures:
         self._tracked: dict[int, Tracked] = {}
         self._ext_lease: Lease | None = None
         self.active = Capture(self._control, self._moment, active=True)
-        context.on(Phase.OBSERVE, self._plan)
+        self._hook = context.on(Phase.OBSERVE, self._plan)
         context.on(Phase.RESET, self._reset)
 
     def _plan(self) -> Plan:
         ext = self._ext_lease if self._ext_lease and self.ext_remaining > 0.0 else None
         plan = Plan(self.active.actions(self._host.active, bool(ext)), ext.due if ext else NEVER)
+        plan.heeds_clients = bool(
+            ext or self._tracked
+        )  # a lease may be changed, or outlast a pause
         if self._tracked:
             for persistent_id, entry in self.tracked.items():
                 plan.actions += entry.capture.actions(self._host.find(persistent_id), bool(ext))
@@ -104,6 +107,7 @@ class Captures:
             raise ArgumentRangeError(
                 f"leaseSeconds must be from {SHORTEST_LEASE} to {LONGEST_LEASE:g}, not {seconds:g}"
             )
+        self._hook.wake()
         return Lease(self._clock, seconds)
 
     def _control(self) -> ControlStatus:

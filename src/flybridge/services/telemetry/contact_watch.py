@@ -36,13 +36,13 @@ class ContactWatch:
         self._watches: dict[int, _WatchedVessel] = {}
         self._moment = context.runtime.moment
         self._active: _WatchedVessel | None = None  # as of the last plan
-        context.on(Phase.OBSERVE, self._plan)
+        self._hook = context.on(Phase.OBSERVE, self._plan)
         context.on(Phase.RESET, self._reset)
 
     def _plan(self) -> Plan:
         active, tick, watches = self._host.active, self._clock.tick, self._watches
         self._let_go_of_active()
-        plan = Plan()
+        plan = Plan(heeds_clients=False)
         if active is not None and active.loaded:
             self._active = watches.get(active.persistent_id) or self._start(active)
             self._active.wanted_tick = tick
@@ -65,6 +65,8 @@ class ContactWatch:
         """The latches of a loaded vessel, which is watched from now on."""
         watch = self._watches.get(vessel.persistent_id) or self._start(vessel)
         watch.wanted_tick = self._clock.tick
+        if watch is not self._active:
+            self._hook.wake()
         return _refitted(watch, vessel.blocks)
 
     def _let_go_of_active(self) -> None:

@@ -40,6 +40,7 @@ class Force:
         self._part, self._force, self._position, self._frame = part, force, position, frame
         self._caller = caller
         self._forces = part._game.parts.forces
+        part._game.parts.wake()
         self._forces[self] = None
         caller.on_disconnect(self.remove)
 

@@ -54,6 +54,7 @@ class ResourceTransfer:
             raise ArgumentError(f"Destination part cannot store {resource}.")
         transfer = ResourceTransfer(source.id, target.id, resource, max_amount, caller)
         from_part._game.parts.transfers.append(transfer)
+        from_part._game.parts.wake()
         return transfer
 
     @property

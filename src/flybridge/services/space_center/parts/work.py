@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from flybridge.core.geometry import ZERO, Vec3
 from flybridge.rpc.caller import Caller
-from flybridge.runtime.hooks import AGAIN, IDLE, Link, Phase, Plan
+from flybridge.runtime.hooks import AGAIN, ASLEEP, Link, Phase, Plan
 from flybridge.runtime.plugin import Context
 from flybridge.services.space_center.parts.deploy_angles import override_angle
 from flybridge.services.space_center.parts.stage_tables import StageTables
@@ -38,10 +38,12 @@ class HeldParts(Generic[T]):
     As in kRPC, a value goes with its hold, and one that is given without a hold is dropped.
     """
 
-    def __init__(self, default: T, on_dropped: Callable[[], None]) -> None:
+    def __init__(
+        self, default: T, on_dropped: Callable[[], None], on_held: Callable[[], object] = bool
+    ) -> None:
         self.clients: dict[int, Caller] = {}
         self._commands: dict[int, T] = {}
-        self._default, self._on_dropped = default, on_dropped
+        self._default, self._on_dropped, self._on_held = default, on_dropped, on_held
 
     def holds(self, part_id: int) -> bool:
         return part_id in self.clients
@@ -50,6 +52,7 @@ class HeldParts(Generic[T]):
         if on:
             self.clients[part_id] = caller
             caller.on_disconnect(_WorkRelease(self, caller))
+            self._on_held()
         else:
             self.clients.pop(part_id, None)
             self._commands.pop(part_id, None)
@@ -85,14 +88,14 @@ class PartWork:
     def __init__(self, context: Context, sim: Simulator, tell: Callable[[str, str], None]) -> None:
         self._sim = sim
         # Before the chain's links, so that an armed attitude loop has the last word.
-        context.on(Phase.CONTROL, self._step, Link.AUTOPILOT - 1)
+        self.wake = context.on(Phase.CONTROL, self._step, Link.AUTOPILOT - 1).wake
         dropped = partial(tell, "hint", OVERRIDE_FIRST)
         self.transfers: list[ResourceTransfer] = []
         self.forces: dict[Force, None] = {}
-        self.gimbals: HeldParts[Vec3] = HeldParts(ZERO, dropped)  # pitch, roll, yaw
-        self.surfaces = HeldParts(0.0, dropped)  # -1..1 of the deploy angle's range
+        self.gimbals: HeldParts[Vec3] = HeldParts(ZERO, dropped, self.wake)  # pitch, roll, yaw
+        self.surfaces = HeldParts(0.0, dropped, self.wake)  # -1..1 of the deploy angle's range
         # Pitch, roll, yaw; right, forward, up.
-        self.thrusters = HeldParts((ZERO, ZERO), dropped)
+        self.thrusters = HeldParts((ZERO, ZERO), dropped, self.wake)
         self._thrusters_held = False  # at any time, so a saved game may have an override in it
         self._driven: list[int] = []
         # The overrides of the last steps, by part: they reach a block as late as the stick does.
@@ -115,7 +118,7 @@ class PartWork:
         if self._driven or self.thrusters.clients or any(self._under_way):
             self._drive_thrusters()
         elif not (self.transfers or self.forces or self.gimbals.clients or self.surfaces.clients):
-            return IDLE
+            return ASLEEP
         return AGAIN
 
     def _drive_thrusters(self) -> None:

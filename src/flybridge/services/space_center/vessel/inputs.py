@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 from flybridge.core.geometry import Vec3
 from flybridge.maths.vec import clamp
 from flybridge.rpc.caller import Caller
-from flybridge.runtime.hooks import AGAIN, IDLE, Link, Phase, Plan
+from flybridge.runtime.hooks import AGAIN, ASLEEP, Link, Phase, Plan
 from flybridge.runtime.plugin import Context
 from flybridge.sim.simulator import Simulator
 from flybridge.sim.vessel.vessel import SimVessel
@@ -44,14 +44,15 @@ class Inputs:
         self._sim = sim
         self._pilots: dict[int, set[Caller]] = {}  # by vessel
         self._late: _LateThrottle | None = None
-        context.on(Phase.CONTROL, self._keep_throttle, Link.AUTOPILOT - 2)
+        self._keeping = context.on(Phase.CONTROL, self._keep_throttle, Link.AUTOPILOT - 2)
         # After the log, which takes a throttle that differs from the pilot's for a loop's doing.
-        context.on(Phase.OBSERVE, self._move_throttle, 1)
-        context.on(Phase.CONTROL, self._override, Link.AUTOPILOT + 1)
+        self._moving = context.on(Phase.OBSERVE, self._move_throttle, 1)
+        self._overriding = context.on(Phase.CONTROL, self._override, Link.AUTOPILOT + 1)
         context.on(Phase.RESET, self.reset)
 
     def set_overriding(self, pid: int, on: bool) -> None:
         (self.overriding.add if on else self.overriding.discard)(pid)
+        self._overriding.wake()
 
     def set(self, vessel: SimVessel, axis: int, value: float, caller: Caller) -> None:
         pilots = self._pilots.setdefault(vessel.persistent_id, set())
@@ -68,6 +69,8 @@ class Inputs:
         pilot = vessel.blocks.pilot
         if vessel is self._sim.active and self._late is None and value != pilot.throttle:
             self._late = _LateThrottle(vessel, pilot.throttle)
+            self._keeping.wake()
+            self._moving.wake()
         if value:
             note_order(vessel)
         pilot.throttle = value
@@ -96,17 +99,17 @@ class Inputs:
             blocks = late.vessel.blocks
             late.new = blocks.pilot.throttle
             blocks.pilot.throttle = blocks.controls.throttle = late.old
-        return IDLE
+        return ASLEEP
 
     def _move_throttle(self) -> Plan:
         if (late := self._late) is None:
-            return IDLE
+            return ASLEEP
         if late.new is None:  # it was set after the chain's turn, or the tick was lost
             return AGAIN
         self._late = None
         if late.vessel.blocks.pilot.throttle == late.old:  # or a plugin's
             late.vessel.blocks.pilot.throttle = late.new
-        return IDLE
+        return ASLEEP
 
     def _override(self) -> Plan:
         """A link of the fly-by-wire chain, after SAS."""
@@ -115,7 +118,7 @@ class Inputs:
                 controls = vessel.blocks.controls
                 pairs = zip(stick_of(vessel).inputs, controls.axes, strict=False)
                 controls.axes = cast(Vec3, tuple(ours or theirs for ours, theirs in pairs))
-        return AGAIN if self.overriding else IDLE
+        return AGAIN if self.overriding else ASLEEP
 
 
 @dataclass(frozen=True)

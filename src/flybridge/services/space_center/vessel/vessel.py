@@ -59,6 +59,7 @@ class Vessel(VesselParts, SteeringMembers, VesselHandle):
     def name(self, value: str) -> None:
         short(name=value)
         self.vessel.name = value
+        self.game.context.runtime.replan()  # for the log
 
     @property
     def type(self) -> VesselType:
