@@ -10,7 +10,7 @@ from dataclasses import astuple
 from importlib.metadata import version
 from pathlib import Path
 
-from flybridge.core.clock import NEVER
+from flybridge.core.clock import NEVER, STEP
 from flybridge.core.events import Entry, Event
 from flybridge.core.trace import read_commit
 from flybridge.flightlog import schema
@@ -121,7 +121,7 @@ class FlightLog:
         self._flushing: Action | None = None  # once there is a sample
         self._review_steps = math.gcd(flush_steps, FLUSH_STEPS)
         self._review_tick = NEVER  # of the first review since the file was last written to
-        self._open = True
+        self._open, self._written = True, 0.0  # [s] how much of the flight is in the file
         self._epoch = self._host.load_epoch
         context.listen(self._note_event)
         DrivingRecorder(context, self.record)
@@ -207,11 +207,11 @@ class FlightLog:
             last = self._clock.tick - 1
             self._flushing = Action(self._write, every=self._channels.capacity, at=last)
             self._review_tick = last + self._review_steps
-        reviews = {"every": self._review_steps, "at": self._flushing.at % self._review_steps}
+        every, at = self._review_steps, self._flushing.at
         actions = self._tracks.actions(self._now()) or (Action(self._now),)
         if self._tracks.are_stale():
-            actions += (Action(self._review, then=bool, **reviews),)
-        actions += (*self._tracks.releases(**reviews), self._flushing)
+            actions += (Action(self._review, then=bool, every=every, at=at),)
+        actions += (*self._tracks.releases(every, at), self._flushing)
         return Plan(actions, heeds_clients=False)
 
     def _review(self) -> bool:
@@ -237,6 +237,7 @@ class FlightLog:
         if self._open:
             with self._writing():
                 self._channels.flush()
+                self._written = self.time
 
     @contextlib.contextmanager
     def _writing(self) -> Iterator[None]:
@@ -244,9 +245,10 @@ class FlightLog:
             yield
         except OSError as error:
             self._end()
+            first_lost = min(self.time, self._written + FLUSH_STEPS * STEP)
             self._context.log.error(
                 "the log %s ends here, %.0f s in: %s. The flight goes on.",
-                *(self._path, self._last.time / 1e9, error.strerror),
+                *(self._path, first_lost, error.strerror),
             )
 
     def _end(self) -> None:

@@ -1,0 +1,102 @@
+"""The judge, the log and the recorder of the scene stay out of Python, and miss nothing."""
+
+import numpy as np
+import pytest
+from mcap.reader import make_reader
+
+from flybridge.judging.judge import Judge
+from flybridge.logs import read_log
+from flybridge.recording.writer import BATCH_STEPS, FLUSH_STEPS, find_log, start_log
+from flybridge.runtime.stepper import Stepper
+from tests.command import flybridge
+from tests.rig import Rig
+from tests.stepping import same_however_stepped, ticks_in_python
+
+
+def separate(rig, step):
+    """With the booster flying on by itself."""
+    control = rig.conn.space_center.active_vessel.control
+    control.throttle = 1.0
+    control.activate_next_stage()
+    step(700)
+    control.activate_next_stage()
+    step(60)
+
+
+@pytest.mark.parametrize(("plugin", "most"), [("Judge", 0), ("Log", 1), ("Scene", 0)])
+def test_steps_in_which_nothing_happens_stay_out_of_python(tmp_path, plugin, most):
+    with Rig("Returner") as rig:
+        Judge(rig.runtime)
+        start_log(rig.runtime, tmp_path, "flight", {}, BATCH_STEPS)
+        rig.conn.ui.stock_canvas.add_text("On the screen")
+        separate(rig, rig.step)
+        with ticks_in_python(rig, plugin) as ticks:
+            rig.step(250)
+        assert len(ticks) == most and len(rig.sim.vessels) > 1
+
+
+def test_the_judges_figures_are_the_same_however_the_flight_is_stepped():
+    def flight(rig, step):
+        judge, space_center = Judge(rig.runtime), rig.conn.space_center
+        separate(rig, step)
+        assert len(judge.flown()) == 1
+        other = next(each for each in space_center.vessels if each != space_center.active_vessel)
+        other.control.pitch = 0.5
+        step(25)
+        assert len(judge.flown()) == 2
+        return [np.hstack(each.seen.item()) for each in judge.flown()]
+
+    assert same_however_stepped(lambda: Rig("Returner"), flight)
+
+
+def test_a_log_in_batches_has_the_messages_of_one_that_is_written_every_second(tmp_path):
+    def logged(flush_steps, stride):
+        def step(count):
+            for done in range(0, count, stride):
+                rig.step(min(stride, count - done))
+
+        with Rig("Returner") as rig:
+            path = start_log(rig.runtime, tmp_path, "flight", {}, flush_steps)
+            step(420)  # until it is quiet, and its samples are held back
+            rig.conn.space_center.active_vessel.name = "Renamed"
+            text = rig.conn.ui.stock_canvas.add_text("Before")
+            step(70)
+            find_log(rig.runtime).catch_up()
+            assert read_log(path).main.time_s[-1] > 0.02 * (490 - FLUSH_STEPS - 1)
+            text.content = "After"
+            separate(rig, step)
+        with path.open("rb") as file:
+            messages = make_reader(file).iter_messages()
+            found = sorted(
+                (channel.topic, each.log_time, each.data) for _, channel, each in messages
+            )
+        return found, path.read_bytes()
+
+    messages, content = logged(BATCH_STEPS, 1000)
+    assert content == logged(BATCH_STEPS, 1)[1] and messages == logged(FLUSH_STEPS, 1000)[0]
+    notes = b"".join(data for topic, _, data in messages if not topic.startswith("/vessel"))
+    assert all(word in notes for word in (b"Renamed", b"Before", b"After"))
+
+
+def test_a_script_that_dies_after_a_long_sleep_has_its_last_second_in_the_log(tmp_path):
+    (tmp_path / "my.py").write_text(
+        "import os, time, krpc\nkrpc.connect()\ntime.sleep(17.5)\nos.kill(os.getpid(), 9)\n"
+    )
+    flybridge("run", "my.py", cwd=tmp_path)
+    flight = read_log(tmp_path / "flights/my-001/flight.mcap")
+    assert not flight.complete and flight.main.time_s[-1] > 16.5
+
+
+def test_a_write_leaves_the_hooks_asleep_that_it_gives_no_work(monkeypatch):
+    with Rig("Hopper") as rig:
+        rig.step(150)
+        asked, adopt = set(), Stepper._adopt
+
+        def note(stepper, index, plan):
+            asked.add(stepper._hooks[index].plugin)
+            adopt(stepper, index, plan)
+
+        monkeypatch.setattr(Stepper, "_adopt", note)
+        rig.conn.space_center.active_vessel.control.pitch = 0.5
+        rig.step(2)
+    assert "SAS" in asked and asked.isdisjoint({"", "Telemetry", "OCISLY", "FMRS", "SpaceCenter"})
