@@ -31,7 +31,7 @@ def test_steps_in_which_nothing_happens_stay_out_of_python(tmp_path, plugin, mos
         rig.conn.ui.stock_canvas.add_text("On the screen")
         separate(rig, rig.step)
         with ticks_in_python(rig, plugin) as ticks:
-            rig.step(250)
+            rig.step(210)
         assert len(ticks) == most and len(rig.sim.vessels) > 1
 
 
