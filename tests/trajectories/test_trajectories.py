@@ -12,6 +12,7 @@ from flybridge.ksp.builder import CraftBuilder
 from flybridge.ksp.craft import parse_craft
 from flybridge.maths import vec
 from tests.rig import Rig
+from tests.stepping import same_however_stepped, ticks_in_python
 
 TRUE, FALSE = [True] * 4, [False] * 4
 
@@ -171,24 +172,59 @@ def test_any_vessel_has_its_own_prediction_and_profile():
         assert trajectories.get_descent_profile_angles() == [180.0] * 4
 
 
-def test_predicting_changes_nothing_and_stops_when_nobody_asks(monkeypatch):
+def test_predicting_changes_nothing_and_stops_when_nobody_asks():
     ends = []
     for without in (["Trajectories"], []):
         with Rig("Hopper", without=without) as rig:
             throw(rig, "Kerbin", 20_000.0, 500.0)
-            calls, wrench, start = [], type(rig.sim.active).aero_wrench, rig.runtime.clock.tick
-            with monkeypatch.context() as patch:
-                counted = lambda *a, c=calls, w=wrench: c.append(1) or w(*a)  # noqa: E731
-                patch.setattr(type(rig.sim.active), "aero_wrench", counted)
-                rig.step(10)
-                assert not calls
-                assert without or (rig.conn.trajectories.has_impact() and calls)
+            start = rig.runtime.clock.tick
+            rig.step(5)
+            with ticks_in_python(rig, "Trajectories") as ticks:
+                rig.step(40)
+                assert not ticks
+                assert without or (rig.conn.trajectories.has_impact() and ticks)
                 rig.step(start + 900 - rig.runtime.clock.tick)
-                calls.clear()
+                ticks.clear()
                 rig.step(50)
-                assert not calls
+                assert not ticks
             ends.append(rig.sim.active.blocks.state.position_world)
     assert ends[0] == ends[1]
+
+
+def test_a_prediction_needs_python_only_to_start_and_to_end():
+    with Rig("Hopper") as rig:
+        throw(rig, "Kerbin", 60_000.0, 2000.0)
+        trajectories, start = rig.conn.trajectories, rig.runtime.clock.tick
+        first = trajectories.impact_for_v1(pid := trajectories.vessel_id_v1())
+        steps = rig.runtime.clock.tick - start
+        with ticks_in_python(rig, "Trajectories") as ticks:
+            rig.step(4 * steps)
+        assert steps > 20 and len(ticks) <= 10
+        assert trajectories.impact_for_v1(pid)[5] > first[5] + 2 * steps * rig.sim.dt
+
+
+def two_predictions(rig, step):
+    """The vessels take turns."""
+    throw(rig, "Kerbin", 20_000.0, 500.0)
+    for _ in range(3):
+        rig.sim.stage(rig.sim.active)
+        step(2)
+    ids, seen = [str(vessel.persistent_id) for vessel in rig.sim.vessels], []
+    assert len(ids) > 1
+    rig.conn.trajectories.plan_burn_v1(ids[0], rig.sim.ut + 2.0, 60.0, 2e4, 300.0, [1.0, 0.0, 1.0])
+    for count in (37, 61, 5):
+        seen += [x for each in ids for x in rig.conn.trajectories.impact_for_v1(each)]
+        step(count)
+    return seen
+
+
+def test_predictions_are_the_same_however_stepped_and_whoever_answers(monkeypatch):
+    assert same_however_stepped(lambda: Rig("Orbiter"), two_predictions)
+    with Rig("Orbiter") as rig:
+        by_kernel = two_predictions(rig, rig.step)
+    with Rig("Orbiter") as rig:
+        monkeypatch.setattr(type(rig.sim.active), "answering", lambda *_: None)
+        assert by_kernel and two_predictions(rig, rig.step) == by_kernel
 
 
 def test_without_always_update_a_prediction_is_made_on_request(rig):

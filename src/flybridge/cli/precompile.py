@@ -92,6 +92,7 @@ def fly_every_kernel() -> None:
         _compile_guidance()
         _follow_every_frame(app, conn)
         _arm_every_layer(conn, persistent_id)
+        conn.trajectories.update_trajectory()
         app.advance(5)
         vessel.auto_pilot.update_mode = conn.space_center.AutoPilotUpdateMode.manual
         app.advance(1)

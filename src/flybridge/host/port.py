@@ -14,6 +14,7 @@ from flybridge.core.geometry import Vec3
 from flybridge.ground.terrain import Terrain
 from flybridge.host.blocks import Blocks
 from flybridge.host.outline import Outline
+from flybridge.host.question import Question
 from flybridge.host.sights import Sighter, Sights
 from flybridge.host.structures import Structures
 from flybridge.jit.actions import Action
@@ -131,6 +132,10 @@ class HostVessel(ABC):
         A state is position, velocity, world_from_body, angular velocity and UT. Everything is in
         the world frame of the body named, by default the main body.
         """
+
+    def answering(self, question: Question) -> Action | None:
+        """A kernel that answers it, if the host has one; good while `blocks` and the body last."""
+        return None
 
 
 @dataclass(slots=True)

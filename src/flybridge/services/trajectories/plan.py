@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
-from itertools import pairwise
 
 from flybridge.core.geometry import Vec3
 from flybridge.maths.vec import clamp
@@ -32,10 +30,6 @@ class PlannedBurn:
     def retrograde(self) -> bool:
         return abs(self.angle_deg) > 90.0
 
-    def attack(self, path_angle: float) -> float:
-        """[rad], on a path that climbs at `path_angle` [rad]."""
-        return math.radians(self.angle_deg) - (0.0 if self.from_airflow else path_angle)
-
 
 @dataclass(frozen=True, slots=True)
 class Burn:
@@ -50,14 +44,3 @@ class Burn:
 class AttitudePlan:
     nodes: tuple[PlannedBurn, ...] = (PlannedBurn(180.0),) * len(NODE_HEIGHTS)
     burn: Burn | None = None
-
-    def attack(self, height_share: float, path_angle: float) -> float:
-        """The angle of attack [rad]. Between two nodes it turns the short way."""
-        if height_share >= NODE_HEIGHTS[0]:
-            return self.nodes[0].attack(path_angle)
-        for index, (top, bottom) in enumerate(pairwise(NODE_HEIGHTS)):
-            if height_share > bottom:
-                lower = self.nodes[index + 1].attack(path_angle)
-                turn = math.remainder(self.nodes[index].attack(path_angle) - lower, math.tau)
-                return lower + turn * (height_share - bottom) / (top - bottom)
-        return self.nodes[-1].attack(path_angle)

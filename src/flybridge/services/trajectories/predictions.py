@@ -4,22 +4,57 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from time import perf_counter
 
+from flybridge.core.clock import NEVER
 from flybridge.core.errors import Code, InvalidOperationError
+from flybridge.core.geometry import Vec3
 from flybridge.host.port import HostVessel
 from flybridge.host.state import Situation
+from flybridge.jit.actions import Action
+from flybridge.maths import vec
 from flybridge.rpc.declare import Waiting
-from flybridge.runtime.hooks import AGAIN, IDLE, Phase, Plan
+from flybridge.runtime.hooks import IDLE, Phase, Plan
 from flybridge.runtime.plugin import Context
-from flybridge.services.trajectories.fall import Fall, PredictedImpact, Work
+from flybridge.services.trajectories.fall import ASKS, HITS, RESTS, Fall, follow, new_fall
+from flybridge.services.trajectories.forces import airflow_at
 from flybridge.services.trajectories.plan import AttitudePlan
 
-STEP_BUDGET = 450.0  # [µs] of estimated work in one step, for all vessels together
 REMOTE_BUDGET = 0.004  # [s] in one step, where each evaluation is a trip to the game
 REFRESH_STEPS = 10  # at least, from the start of one prediction to that of the next
 INTEREST_STEPS = 500  # after the last read, a vessel's prediction is dropped
 _DOWN = (Situation.LANDED, Situation.SPLASHED, Situation.PRELAUNCH)
+
+
+@dataclass(frozen=True, slots=True)
+class PredictedImpact:
+    ut: float  # [s]
+    position_fixed: Vec3  # [m]
+    altitude: float  # [m] of the ground or the sea there
+    velocity_world: Vec3  # [m/s] inertial
+    ground_speed: float  # [m/s]
+    through_air: bool
+    predicted_at: float  # [s] UT of the state that it starts from
+
+    @classmethod
+    def of(cls, fall: Fall) -> PredictedImpact:
+        outset, point, ground = fall.forces.outset, fall.point, fall.question.topic
+        return cls(
+            ut=point.ut,
+            position_fixed=vec.scale(ground.up_fixed, outset.radius + ground.altitude),
+            altitude=ground.altitude,
+            velocity_world=point.velocity,
+            ground_speed=vec.norm(airflow_at(outset, point.position, point.velocity)),
+            through_air=outset.depth > 0.0,
+            predicted_at=outset.ut,
+        )
+
+    @property
+    def geo(self) -> list[float]:
+        x, y, z = self.position_fixed
+        angles = math.atan2(y, math.hypot(x, z)), math.atan2(z, x)
+        return [*map(math.degrees, angles), self.altitude]
 
 
 @dataclass(slots=True)
@@ -30,7 +65,8 @@ class _PredictedVessel:
     wanted: bool = True  # a new prediction, even without `always_update`
     known: bool = False  # `impact` is an answer
     impact: PredictedImpact | None = None
-    work: Work[PredictedImpact | None] | None = None
+    fall: Fall | None = None  # the prediction that is under way
+    answering: Action | None = None  # keeps alive what that calls
     refusal: InvalidOperationError | None = None  # the host's, in place of an answer
 
 
@@ -71,7 +107,7 @@ class Predictions:
             if watch.known:
                 return watch.impact
             if self._host.paused:  # no step will do the work
-                self._spend(vessel, watch)
+                Plan(self._working(vessel, watch, 1, 0)).carry_out()
             yield
             vessel = self._host.find(vessel.persistent_id)
         return None
@@ -86,34 +122,67 @@ class Predictions:
     def _work(self) -> Plan:
         if not self._watches:
             return IDLE
-        tick, due = self._clock.tick, []
+        tick, due, plan = self._clock.tick, [], Plan()
         for pid, watch in list(self._watches.items()):
             vessel = self._host.find(pid)
             lapsed = self.always_update and tick - watch.asked_tick > INTEREST_STEPS
             moved = vessel is None or vessel.body_name != watch.body_name
             if vessel is None or moved or lapsed or vessel.blocks.state.situation in _DOWN:
                 del self._watches[pid]
-            elif watch.work or watch.wanted or self._is_old(watch):
+                continue
+            if self.always_update:
+                plan.until = min(plan.until, watch.asked_tick + INTEREST_STEPS + 1)
+            old = watch.started_tick + REFRESH_STEPS if self.always_update else NEVER
+            if watch.fall or watch.wanted or tick >= old:
                 due.append((vessel, watch))
-        if due:
-            self._spend(*due[tick % len(due)])
-        return AGAIN
+            else:
+                plan.until = min(plan.until, old)
+        for turn, (vessel, watch) in enumerate(due):
+            wait = (turn - tick) % len(due)
+            if watch.fall or not wait:
+                plan.actions += self._working(vessel, watch, len(due), turn)
+            if watch.fall is None:
+                plan.until = min(plan.until, tick + wait)
+        return plan
 
-    def _is_old(self, watch: _PredictedVessel) -> bool:
-        return self.always_update and self._clock.tick - watch.started_tick >= REFRESH_STEPS
+    def _working(
+        self, vessel: HostVessel, watch: _PredictedVessel, every: int, at: int
+    ) -> tuple[Action, ...]:
+        """The work on its prediction, which starts now if none is under way."""
+        if watch.fall is None:
+            watch.started_tick, watch.wanted = self._clock.tick, False
+            try:
+                watch.fall = new_fall(vessel, self._host.body(vessel.body_name), self.plan(vessel))
+            except InvalidOperationError as error:
+                watch.impact, watch.refusal = None, error
+                return ()
+        fall = watch.fall
+        if answering := vessel.answering(fall.question):
+            watch.answering, fall.answerer[: len(answering.words)] = answering, answering.words
+        then = partial(self._go_on, vessel, watch, fall)
+        return (Action(follow, fall, then=then, every=every, at=at),)
 
-    def _spend(self, vessel: HostVessel, watch: _PredictedVessel) -> None:
-        spent, deadline = 0.0, perf_counter() + REMOTE_BUDGET if self._host.remote else math.inf
+    def _go_on(self, vessel: HostVessel, watch: _PredictedVessel, fall: Fall, outcome: int) -> bool:
+        """Answer what the host has no kernel for. Gives whether the prediction has ended."""
+        deadline = perf_counter() + REMOTE_BUDGET if self._host.remote else math.inf
+        question, topic = fall.question, fall.question.topic
         try:
-            if watch.work is None:
-                watch.started_tick, watch.wanted, spent = self._clock.tick, False, STEP_BUDGET / 3
-                watch.work = Fall(self._host, vessel, self.plan(vessel)).run()
-            while spent < STEP_BUDGET and perf_counter() < deadline:
-                spent += next(watch.work)
-        except StopIteration as end:
-            watch.impact, watch.known, watch.work, watch.refusal = end.value, True, None, None
+            while outcome == ASKS:
+                if topic.is_air:
+                    question.wrenches[:] = vessel.aero_wrench(question.states)
+                else:
+                    topic.altitude = self._host.surface_altitude(watch.body_name, topic.up_fixed)
+                if perf_counter() >= deadline:
+                    fall.progress.spent = 0.0
+                    return False
+                outcome = follow(fall)
         except InvalidOperationError as error:
-            watch.impact, watch.work, watch.refusal = None, None, error
+            watch.impact, watch.fall, watch.refusal = None, None, error
+            return True
+        if outcome != RESTS:
+            watch.impact = PredictedImpact.of(fall) if outcome == HITS else None
+            watch.known, watch.fall, watch.refusal = True, None, None
+        return outcome != RESTS
 
     def _reset(self) -> None:
         self._watches.clear()

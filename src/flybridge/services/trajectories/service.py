@@ -13,9 +13,8 @@ from flybridge.ksp.physics import STANDARD_GRAVITY
 from flybridge.maths import vec
 from flybridge.rpc.declare import Scene, Waiting, service
 from flybridge.runtime.plugin import Context
-from flybridge.services.trajectories.fall import PredictedImpact
 from flybridge.services.trajectories.plan import NODE_HEIGHTS, Burn, PlannedBurn
-from flybridge.services.trajectories.predictions import Predictions
+from flybridge.services.trajectories.predictions import PredictedImpact, Predictions
 from flybridge.services.trajectories.steering import AimPoint, direction
 
 MOD_VERSION = "2.4.5.4"

@@ -11,8 +11,10 @@ import numpy as np
 from flybridge.core.errors import ArgumentError
 from flybridge.core.geometry import IDENTITY, Y_AXIS, ZERO, Quat, Vec3
 from flybridge.host.port import HostVessel, PartInfo
+from flybridge.host.question import Question
 from flybridge.host.sights import Sights
 from flybridge.host.state import Situation, point_velocity_world, point_world
+from flybridge.jit.actions import Action
 from flybridge.jit.records import Floats
 from flybridge.ksp.bodies import Body, stock_body
 from flybridge.ksp.fuel import FuelNetwork
@@ -48,7 +50,7 @@ from flybridge.sim.vessel.shielding import shield_parts
 from flybridge.sim.vessel.sighting import SimSighter, target_motion, target_of
 from flybridge.sim.vessel.skins import join_skins
 from flybridge.sim.world.outline import SimOutline
-from flybridge.sim.world.probing import cast_ray, supposed_wrenches
+from flybridge.sim.world.probing import answer, cast_ray, supposed_wrenches
 from flybridge.sim.world.pushes import Push, Pushes
 
 if TYPE_CHECKING:
@@ -272,6 +274,9 @@ class SimVessel(HostVessel):
         body = self.body_index if body_name is None else stock_body(body_name).index
         left_out = [clamp.part.index for clamp in self.modules(Clamp) if without_clamps]
         return supposed_wrenches(self.ship, self.world.system.planets[body], left_out, states)
+
+    def answering(self, question: Question) -> Action:
+        return Action(answer, self.ship, question)
 
     def aero_part_counts(self) -> tuple[int, int]:
         summed = [part for part in self.parts if part.carrier is part and not part.shielded]

@@ -10,14 +10,15 @@ from numpy.typing import ArrayLike
 
 from flybridge.core.errors import ArgumentError
 from flybridge.core.geometry import Vec3
+from flybridge.ground.layers import ground_at
+from flybridge.host.question import STATE_LENGTH, Question
+from flybridge.jit import kernel
 from flybridge.jit.records import Floats
 from flybridge.sim.physics.aero import suppose
 from flybridge.sim.physics.contact.distance import ray_entry
 from flybridge.sim.physics.ship import Ship
 from flybridge.sim.space.planet import Planet
 from flybridge.sim.vessel.part import SimPart
-
-STATE_LENGTH = 14
 
 
 def cast_ray(
@@ -46,6 +47,18 @@ def supposed_wrenches(ship: Ship, planet: Planet, left_out: list[int], states: F
     finally:
         _expose(ship, left_out, before)
     return wrenches
+
+
+@kernel
+def answer(ship: Ship, question: Question) -> None:
+    topic, planet = question.topic, ship.planet
+    if topic.is_air:
+        for index in range(6):
+            question.wrenches[0, index] = 0.0
+        suppose(ship, question.states, question.wrenches)
+    else:
+        ground = ground_at(planet.ground, topic.up_fixed, len(planet.ground.terraces))[0]
+        topic.altitude = max(ground, 0.0) if planet.figures.ocean_density else ground
 
 
 def _expose(ship: Ship, parts: list[int], exposed: ArrayLike) -> None:
