@@ -49,11 +49,13 @@ class _Recorder:
         self._last: dict[str, dict[str, Any]] = {}  # by topic
         self._frames: dict[FrameHandle, int] = {}  # those in use, and their numbers
         self._frame_numbers = itertools.count()
-        self._shows_impact = False
+        self._shown_impact: object = None
         self._sketch_tick = 0  # of the next look
         # Ahead of the log's own hook, so that a step's notes are written out with its samples.
         context.on(Phase.OBSERVE, self._plan, -1)
-        context.on(Phase.OBSERVE, self._look_at_screen, -1)
+        looking = context.on(Phase.OBSERVE, self._look_at_screen, -1)
+        if self._predictions:
+            self._predictions.on_news = looking.wake
         if self._cameras:
             filming = context.on(Phase.OBSERVE, self._look_at_cameras, -1)
             self._cameras.listeners.append(filming.wake)
@@ -75,9 +77,9 @@ class _Recorder:
                 self._note(topics.SHAPES, vessel=persistent_id, changes=parts)
 
     def _look_at_screen(self) -> Plan:
-        """Widgets change only when a client acts. A drawing and an impact move on."""
+        """Widgets change only when a client acts. A drawing moves on."""
         draws = self._sketch and (self._sketch.holds_any() or self._frames)
-        predicts = self._predictions and (self._predictions._watches or self._shows_impact)
+        predicts = self._impact() is not self._shown_impact
         hides = self._overlay[0] or (self._bridge and self._bridge.ui_hidden)
         written = self._screen and self._screen.in_use
         if not (draws or predicts or hides or written):
@@ -88,7 +90,7 @@ class _Recorder:
         if tick % (2 * LOOK_STEPS) == 0:
             self._look_at_impact()
             self._look_at_overlay()
-            if not (draws or predicts):
+            if not draws:
                 return IDLE
         return Plan(until=tick - tick % period + period)
 
@@ -125,10 +127,13 @@ class _Recorder:
             self._note(topics.CAMERAS, window_open=cameras.window_open, cameras=rows)
         return ASLEEP
 
-    def _look_at_impact(self) -> None:
+    def _impact(self) -> Any:
         predictions, active = self._predictions, self._host.active
-        impact = predictions.latest(active.persistent_id) if predictions and active else None
-        self._shows_impact = bool(impact)
+        return predictions.latest(active.persistent_id) if predictions and active else None
+
+    def _look_at_impact(self) -> None:
+        impact = self._shown_impact = self._impact()
+        active = self._host.active
         if impact and active:
             place = {"position_fixed": impact.position_fixed, "impact_ut": impact.ut}
             self._note_change(topics.IMPACT, vessel=active.persistent_id, **place)

@@ -6,7 +6,7 @@ import math
 from enum import IntEnum
 
 from flybridge.host.blocks import Blocks
-from flybridge.runtime.hooks import AGAIN, IDLE, Phase, Plan
+from flybridge.runtime.hooks import AGAIN, ASLEEP, Phase, Plan
 from flybridge.runtime.plugin import Context
 from flybridge.runtime.ticking import PUMP_TICK
 from flybridge.wire.control_attitude import ORDER_PROBE
@@ -35,6 +35,7 @@ class OrderProbe:
         self.steps_left = 0
         self._host, self._clock = context.host, context.clock
         self._pump_tick = context.clock.counter(PUMP_TICK)
+        self._replan = context.runtime.replan
         self._rows: list[tuple[float, ...]] = []
         self._step = self._call = 0
         context.on(Phase.OBSERVE, self._finish_step)
@@ -42,6 +43,7 @@ class OrderProbe:
     def start(self, steps: int) -> None:
         self.steps_left, self._rows = steps, []
         self._step = self._call = 0
+        self._replan()
 
     def stamp(self, *stages: StepStage) -> None:
         clock, vessel = self._clock, self._host.active
@@ -55,7 +57,7 @@ class OrderProbe:
         if self.steps_left:
             self.stamp(*AFTER_ACTUATION)
             self.steps_left, self._step, self._call = self.steps_left - 1, self._step + 1, 0
-        return AGAIN if self.steps_left else IDLE
+        return AGAIN if self.steps_left else ASLEEP
 
     def report(self) -> list[float]:
         header = (ORDER_PROBE.protocol, self.steps_left > 0, len(self._rows), _STRIDE)

@@ -7,7 +7,7 @@ from flybridge.core.errors import ArgumentRangeError
 from flybridge.jit.actions import Action
 from flybridge.rpc.caller import Caller
 from flybridge.rpc.declare import Float32, Scene, service
-from flybridge.runtime.hooks import IDLE, Link, Phase, Plan
+from flybridge.runtime.hooks import ASLEEP, Link, Phase, Plan
 from flybridge.runtime.plugin import Context
 from flybridge.services.control.authority.arbiter import CommandArbiter
 from flybridge.services.control.authority.armed_vessels import Armings
@@ -39,9 +39,10 @@ class Control(
     def __init__(self, context: Context) -> None:
         control_status = ControlStatus()
         CONTROL.share(context, control_status)
-        context.on(Phase.UPKEEP, self._upkeep)
-        arbiter = CommandArbiter(context, control_status)
-        armings = Armings(context, arbiter)
+        upkeep = context.on(Phase.UPKEEP, self._upkeep)
+        link = context.on(Phase.CONTROL, self._fly_by_wire, Link.ATTITUDE)
+        arbiter = CommandArbiter(context, control_status, upkeep.wake)
+        armings = Armings(context, arbiter, link.wake)
         ActuatorMembers.__init__(self, context, arbiter)
         AttitudeMembers.__init__(self, context, arbiter, armings, OrderProbe(context))
         ReferenceMembers.__init__(self, armings)
@@ -49,7 +50,6 @@ class Control(
         EffectorMembers.__init__(self, context, armings)
         SurfaceMembers.__init__(self, context, armings)
         control_status.armed, control_status.busy = armings.armed, self._busy
-        context.on(Phase.CONTROL, self._fly_by_wire, Link.ATTITUDE)
         context.on(Phase.RESET, self._reset)
         context.on(Phase.CLOSE, self._reset)
 
@@ -102,7 +102,7 @@ class Control(
         if self._probe.steps_left:
             self._probe.stamp(StepStage.PUMP)
         due = 0 if self._probe.steps_left else self._arbiter.due
-        return Plan(actions, due) if due < NEVER else IDLE
+        return Plan(actions, due) if due < NEVER else ASLEEP
 
     def _reset(self) -> None:
         reason = "the flight ended or another was loaded"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from time import perf_counter
@@ -15,7 +16,7 @@ from flybridge.host.state import Situation
 from flybridge.jit.actions import Action
 from flybridge.maths import vec
 from flybridge.rpc.declare import Waiting
-from flybridge.runtime.hooks import IDLE, Phase, Plan
+from flybridge.runtime.hooks import ASLEEP, Phase, Plan
 from flybridge.runtime.plugin import Context
 from flybridge.services.trajectories.fall import ASKS, HITS, RESTS, Fall, follow, new_fall
 from flybridge.services.trajectories.forces import airflow_at
@@ -76,7 +77,8 @@ class Predictions:
         self._plans: dict[int, AttitudePlan] = {}  # by persistentId, like the watches
         self._watches: dict[int, _PredictedVessel] = {}
         self.always_update = True
-        context.on(Phase.OBSERVE, self._work)
+        self.on_news: Callable[[], None] = lambda: None  # a step has changed what `latest` gives
+        self._hook = context.on(Phase.OBSERVE, self._work)
         context.on(Phase.RESET, self._reset)
 
     def plan(self, vessel: HostVessel) -> AttitudePlan:
@@ -116,12 +118,13 @@ class Predictions:
         watch = self._watches.get(vessel.persistent_id)
         if watch is None or watch.body_name != vessel.body_name:
             watch = self._watches[vessel.persistent_id] = _PredictedVessel(vessel.body_name, 0)
+            self._hook.wake()
         watch.asked_tick = self._clock.tick
         return watch
 
     def _work(self) -> Plan:
         if not self._watches:
-            return IDLE
+            return ASLEEP
         tick, due, plan = self._clock.tick, [], Plan()
         for pid, watch in list(self._watches.items()):
             vessel = self._host.find(pid)
@@ -129,6 +132,7 @@ class Predictions:
             moved = vessel is None or vessel.body_name != watch.body_name
             if vessel is None or moved or lapsed or vessel.blocks.state.situation in _DOWN:
                 del self._watches[pid]
+                self.on_news()
                 continue
             if self.always_update:
                 plan.until = min(plan.until, watch.asked_tick + INTEREST_STEPS + 1)
@@ -154,7 +158,7 @@ class Predictions:
             try:
                 watch.fall = new_fall(vessel, self._host.body(vessel.body_name), self.plan(vessel))
             except InvalidOperationError as error:
-                watch.impact, watch.refusal = None, error
+                self._end(watch, None, error)
                 return ()
         fall = watch.fall
         if answering := vessel.answering(fall.question):
@@ -177,12 +181,21 @@ class Predictions:
                     return False
                 outcome = follow(fall)
         except InvalidOperationError as error:
-            watch.impact, watch.fall, watch.refusal = None, None, error
+            self._end(watch, None, error)
             return True
         if outcome != RESTS:
-            watch.impact = PredictedImpact.of(fall) if outcome == HITS else None
-            watch.known, watch.fall, watch.refusal = True, None, None
+            self._end(watch, PredictedImpact.of(fall) if outcome == HITS else None, None)
         return outcome != RESTS
+
+    def _end(
+        self,
+        watch: _PredictedVessel,
+        impact: PredictedImpact | None,
+        refusal: InvalidOperationError | None,
+    ) -> None:
+        watch.impact, watch.fall, watch.refusal = impact, None, refusal
+        watch.known |= refusal is None
+        self.on_news()
 
     def _reset(self) -> None:
         self._watches.clear()

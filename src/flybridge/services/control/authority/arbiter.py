@@ -42,6 +42,7 @@ Whether a loop *wants* to write is the law's decision, in `model/attitude/channe
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from flybridge.core.clock import NEVER, STEP
@@ -89,7 +90,11 @@ class CommandFrame:
 
 
 class CommandArbiter:
-    def __init__(self, context: Context, control_status: ControlStatus) -> None:
+    def __init__(
+        self, context: Context, control_status: ControlStatus, wake: Callable[[], None]
+    ) -> None:
+        """`wake` has `upkeep` called in the next step."""
+        self._wake = wake
         self.control_status = control_status
         self.status = control_status.status
         self.tick = context.clock.counter(PUMP_TICK)
@@ -172,6 +177,7 @@ class CommandArbiter:
         """The active vessel's leases, for a caller that may add one. Raises if none is loaded."""
         if self.leases is None:
             raise InvalidOperationError("there is no loaded active vessel", Code.NOT_LOADED)
+        self._wake()
         return self.leases
 
     def check_unowned(self) -> None:

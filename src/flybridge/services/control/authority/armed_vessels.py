@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 from flybridge.core.errors import Code, InvalidOperationError
@@ -10,7 +11,7 @@ from flybridge.host.port import HostVessel
 from flybridge.jit.actions import Action
 from flybridge.model.attitude.channels import ClientTerms
 from flybridge.rpc.caller import Caller
-from flybridge.runtime.hooks import IDLE, Hook, Link, Phase, Plan
+from flybridge.runtime.hooks import ASLEEP, Hook, Link, Phase, Plan
 from flybridge.runtime.plugin import Context
 from flybridge.runtime.ticking import cells_of
 from flybridge.services.control.authority.arbiter import CommandArbiter
@@ -30,7 +31,9 @@ _OUT_OF_ORDER = Reason.FLY_BY_WIRE_ORDER.value
 
 
 class Armings:
-    def __init__(self, context: Context, arbiter: CommandArbiter) -> None:
+    def __init__(self, context: Context, arbiter: CommandArbiter, wake: Callable[[], None]) -> None:
+        """`wake` has `plan` called in the next step."""
+        self._wake = wake
         self.by_vessel: dict[int, Arming] = {}
         self.tick = context.clock.counter(ATTITUDE_TICK)
         self._context = context
@@ -70,6 +73,7 @@ class Armings:
         arming = self.by_vessel[persistent_id] = Arming(
             history, self._clock, lease, terms, inactive
         )
+        self._wake()
         self._cuts.pop(persistent_id, None)
         self._count = self._count or Action(count_step, self._clock)
         self._survey_chain()
@@ -148,7 +152,7 @@ class Armings:
             self.expire()
         cuts = self._keep_engines_cut() if self._cuts else ()
         if not self.by_vessel or self._count is None:
-            return Plan(cuts) if cuts else IDLE
+            return Plan(cuts) if cuts else ASLEEP
         if self._chain is not self._hooks[Phase.CONTROL]:
             self._survey_chain()
         plan = Plan((*cuts, self._count), self._arbiter.due)
