@@ -41,7 +41,7 @@ def fly(factor, steps, thorough):
     for count in range(steps):
         for motion in [vessel.records.motion for vessel in sim.vessels if thorough]:
             motion.unloaded_steps, motion.ranged_situation = min(motion.unloaded_steps, 1), -1
-            motion.highest_clear, motion.rails_clear_until = 0.0, -math.inf
+            motion.rails_clear_until = -math.inf
         sim.events.clear()
         step(sim)
         seen += [(count, event.kind, event.vessel_pid) for event in sim.events]

@@ -38,6 +38,7 @@ from flybridge.sim.physics.exhaust import blow, new_blasts, take_blasts
 from flybridge.sim.physics.moving_parts import ArmRows, Twist, weigh_arm
 from flybridge.sim.physics.ports import ports_change
 from flybridge.sim.physics.sensing import fill_in
+from flybridge.sim.physics.sunlight import light_loaded
 from flybridge.sim.physics.warping import Pace, Pacing, coast, pace_changes
 from flybridge.wire.control_bits import Option
 from flybridge.wire.control_surfaces import SurfaceMode
@@ -79,10 +80,12 @@ def fly_every_kernel() -> None:
         terrain.ray_length(ZERO, Y_AXIS)
         fleet = app.host.vessels[0].world.build_fleet()
         assert fleet is not None
-        for kernel in (float_vessels, touch_vessels, touch_ground, solve, fill_in, coast):
+        for kernel in (float_vessels, touch_vessels, touch_ground, solve, fill_in):
             compile_for(kernel, fleet)
         compile_for(blow, new_blasts(0), fleet)
         compile_for(take_blasts, new_blasts(0), fleet.sample, fleet, True)
+        compile_for(coast, fleet, 0)
+        compile_for(light_loaded, fleet, app.host.system.heavens)
         compile_for(ports_change, fleet, True)
         compile_for(pace_changes, Pacing(pace=Pace.new()), fleet, 0)
         none = np.empty(0, np.int64)

@@ -100,6 +100,7 @@ class Simulator(Host):
 
     def advance(self) -> None:
         self.actions().advance.take()
+        self.fill_in()
 
     def actions(self) -> StepActions:
         return (self._world.stepping or self._stepping()).actions
@@ -327,6 +328,7 @@ class Simulator(Host):
         """The part of opening a step that Python does, in the steps that need it."""
         world = self._world
         world.opening = True
+        self.fill_in()
         try:
             while True:
                 self._stepping().finish(world.upkeep.chore)
@@ -378,7 +380,9 @@ class Simulator(Host):
         world.outdate_actions()
         world.measure()
         apply_ranges(world)
-        light_panels(world)
+        for vessel in world.vessels:
+            if vessel.loaded:
+                light_panels(vessel)
         world.refresh()
 
     def _moved(self, vessel: SimVessel) -> None:

@@ -1,76 +1,72 @@
-"""Solar panels. A vessel's main body can shade it; its own parts do not."""
+"""Solar panels."""
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING
 
-from flybridge.core.geometry import Z_AXIS, Vec3
-from flybridge.ksp.bodies import stock_body
+from flybridge.core.geometry import Z_AXIS
 from flybridge.ksp.parts import kinds
 from flybridge.ksp.parts.modules import Module
-from flybridge.maths.vec import across, dot, norm, sub, unit, unrotate
 from flybridge.sim.modules.deployable import Deployable
+from flybridge.sim.physics.ship import Panel
+from flybridge.sim.physics.sunlight import light, output_of, sunlight
 from flybridge.sim.saves.fields import Field, positive
 
 if TYPE_CHECKING:
+    from flybridge.sim.vessel.layout import VesselLayout
     from flybridge.sim.vessel.part import SimPart
     from flybridge.sim.vessel.vessel import SimVessel
-    from flybridge.sim.world.world import World
-
-SUN = 0
 
 
 class SolarPanel(Deployable):
     kinds = (kinds.SOLAR_PANELS,)
-    saved_state = (*Deployable.saved_state, Field("flow", "flow", positive))
+    saved_state = (*Deployable.saved_state, Field("flow", "panel.flow", positive))
 
     def __init__(self, part: SimPart, spec: Module) -> None:
         super().__init__(part, spec)
-        self.flow = 0.0  # [units/s] that it adds to its vessel's charge, as last worked out
+        node = part.spec.definition.surface_node
+        self._panel = self._slot(
+            "panels",
+            Panel,
+            axis_part=node.direction if node else Z_AXIS,
+            centre_part=part.solid.centre,
+            tracks=spec.flag("isTracking", True),
+            charge_rate=spec.number("chargeRate", 0.0),
+        )
+
+    @property
+    def panel(self) -> Panel:
+        return self._panel.row
+
+    @property
+    def flow(self) -> float:
+        return self.panel.flow
 
     def output(self) -> tuple[float, float]:
         """Its exposure, from 0 to 1, and its flow [units/s], at this instant."""
-        return self.output_in(*_sunlight(self.part.vessel))
+        ship, world = self.part.vessel.ship, self.part.vessel.world
+        return output_of(ship, self.panel, *sunlight(ship, world.system.heavens, world.ut))
 
-    def output_in(self, sun_body: Vec3, brightness: float) -> tuple[float, float]:
-        part, node = self.part, self.part.spec.definition.surface_node
-        if self.extension < 1.0 or not self.opening or brightness == 0.0 or part.shielded:
-            return 0.0, 0.0
-        axis = node.direction if node else Z_AXIS
-        inward = part.toward(part.parent, axis) if part.parent else part.direction_body(axis)
-        cosine = -dot(inward, sun_body)
-        # A tracking panel turns about the axis on which it stands out from its parent.
-        tracking = self.spec.flag("isTracking", True)
-        exposure = math.sqrt(max(0.0, 1.0 - cosine**2)) if tracking else max(0.0, cosine)
-        return exposure, exposure * brightness * self.spec.number("chargeRate", 0.0)
+    def link(self, layout: VesselLayout) -> None:
+        super().link(layout)
+        panel, parent = self.panel, self.part.parent or self.part
+        panel.part, panel.parent = self.part.index, parent.index
+        panel.parent_centre = parent.solid.centre
+
+    def deploy(self, on: bool) -> None:
+        super().deploy(on)
+        self.place()
+
+    def place(self) -> None:
+        super().place()
+        self.panel.out = self.extension == 1.0 and self.opening and not self.part.shielded
 
     def _moved(self) -> None:
         super()._moved()
         if self.flow or self.extension == 1.0:
-            _light(self.part.vessel)
+            light_panels(self.part.vessel)
 
 
-def light_panels(world: World) -> None:
-    for vessel in world.vessels:
-        if vessel.loaded and vessel.modules(SolarPanel):
-            _light(vessel)
-
-
-def _light(vessel: SimVessel) -> None:
-    light, panels = _sunlight(vessel), vessel.modules(SolarPanel)
-    for panel in panels:
-        _, panel.flow = panel.output_in(*light)
-    vessel.records.motion.solar_charge = sum(panel.flow for panel in panels)
-
-
-def _sunlight(vessel: SimVessel) -> tuple[Vec3, float]:
-    """The way to the Sun in the body frame, and its brightness: 1 at Kerbin, 0 in a shadow."""
-    state, world = vessel.records.state, vessel.world
-    position, home = state.position_world, world.system.orbits[stock_body("Kerbin").index]
-    to_sun = sub(world.system.offset(SUN, vessel.body_index, world.ut)[0], position)
-    direction = unit(to_sun)
-    behind = vessel.body_index != SUN and dot(position, direction) < 0.0
-    shaded = behind and norm(across(position, direction)) < vessel.body.radius
-    brightness = 0.0 if shaded else (home.semi_major_axis / norm(to_sun)) ** 2
-    return unrotate(state.world_from_body, direction), brightness
+def light_panels(vessel: SimVessel) -> None:
+    if len(vessel.ship.panels):
+        light(vessel.ship, vessel.world.system.heavens, vessel.world.ut)

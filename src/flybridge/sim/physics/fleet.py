@@ -28,7 +28,7 @@ class Step(Record):
     settling: bool  # a vessel is being stood on the ground, so only its weight acts
     on_rails: bool  # rails warp: what flies is moved along its conic, outside the kernels
     delay: int  # extra steps on every actuator
-    sketchy: bool  # `sense` has left some figures of distant vessels to `fill_in`
+    sketchy: bool  # some figures of distant vessels have been left to `fill_in`
     contact_count: int
     remembered_count: int
 

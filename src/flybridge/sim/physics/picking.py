@@ -13,8 +13,9 @@ from flybridge.maths.vec import norm, sub
 from flybridge.sim.physics.fleet import Fleet, ship_at
 from flybridge.sim.physics.ship import Ship
 from flybridge.sim.space.air import pressure_at
+from flybridge.sim.space.heavens import Heavens, next_owner
 
-RANGE_CHANGES, BY_A_SPHERE, LOW_ON_RAILS = 1, 2, 4
+RANGE_CHANGES, IN_ANOTHER_SPHERE, LOW_ON_RAILS = 1, 2, 4
 # In place of the active vessel's index: it has been destroyed, or the scene is another.
 NO_VESSEL, NO_FLIGHT = -1, -2
 UPKEEP_STEPS = 50  # between two rounds of what changes slowly: ranges, spheres, sunlight
@@ -22,15 +23,16 @@ DELETING_PRESSURE = 1000.0  # [Pa] the game removes what flies on rails through 
 
 
 @kernel
-def pick(fleet: Fleet, tests: int, active: int) -> int:
+def pick(fleet: Fleet, heavens: Heavens, tests: int, active: int) -> int:
     """Fills `fleet.picked` with those that pass any of the tests, and gives how many."""
     count = 0
     for index in range(len(fleet.addresses)):
         ship = ship_at(fleet, index)
         motion, state = ship.motion, ship.blocks.state
         picked = tests & RANGE_CHANGES != 0 and _range_changes(fleet, index, active)
-        if tests & BY_A_SPHERE:
-            picked |= not motion.lowest_clear < norm(state.position_world) < motion.highest_clear
+        if tests & IN_ANOTHER_SPHERE:
+            body = ship.planet.figures.index
+            picked |= next_owner(heavens, body, state.position_world, fleet.step.ut) != body
         if tests & LOW_ON_RAILS and motion.packed and not motion.pinned:
             picked |= is_in_thick_air(ship) or (not fleet.step.on_rails and _is_low(fleet, ship))
         fleet.picked[count] = index

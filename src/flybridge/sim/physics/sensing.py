@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from flybridge.core.geometry import Vec3
 from flybridge.ground.layers import ground_at
 from flybridge.host.blocks import clear_overrides
@@ -18,6 +20,7 @@ from flybridge.sim.physics.motion import turn_with_ground
 from flybridge.sim.physics.ship import Ship
 from flybridge.sim.space.air import air_around, pressure_at
 from flybridge.sim.space.planet import ground_velocity
+from flybridge.sim.space.timing import state_at
 
 LANDED, SPLASHED, PRELAUNCH = map(int, (Situation.LANDED, Situation.SPLASHED, Situation.PRELAUNCH))
 FLYING, SUB_ORBITAL = int(Situation.FLYING), int(Situation.SUB_ORBITAL)
@@ -123,7 +126,7 @@ def collect(fleet: Fleet) -> bool:
 
 
 @compiled
-def _is_remote(ship: Ship, radius: float) -> bool:
+def is_remote(ship: Ship, radius: float) -> bool:
     """Unloaded and out in space, where nothing in a step reads the ground or the air under it."""
     motion, planet = ship.motion, ship.planet
     if not motion.unloaded_steps or motion.pinned or ship.blocks.state.static_pressure > 0.0:
@@ -132,17 +135,30 @@ def _is_remote(ship: Ship, radius: float) -> bool:
     return radius > planet.figures.radius + top + REMOTE
 
 
+@compiled
+def _gravitate(fleet: Fleet, ship: Ship) -> tuple[Vec3, float]:
+    """Gives the way up, and the radius [m]."""
+    state, mu = ship.blocks.state, ship.planet.figures.mu
+    radius = norm(state.position_world)
+    up = scale(state.position_world, 1.0 / radius)
+    state.gravity_world = scale(up, -fleet.cheats.gravity_factor * mu / radius**2)
+    return up, radius
+
+
 @kernel
 def fill_in(fleet: Fleet) -> None:
-    """What `sense` has left out. The flight is the same whether this is called or not."""
+    """What `sense` and `coast` have left out. The flight is the same with this and without."""
     fleet.step.sketchy = False
     for index in range(len(fleet.addresses)):
         ship = ship_at(fleet, index)
-        position = ship.blocks.state.position_world
-        radius = norm(position)
-        if _is_remote(ship, radius):
-            _survey(ship, scale(position, 1.0 / radius), radius, True)
-            _sample_air(ship, scale(position, 1.0 / radius), False)
+        state, motion = ship.blocks.state, ship.motion
+        if not math.isnan(motion.owed_ut):
+            state.position_world, state.velocity_world = state_at(ship.rails, motion.owed_ut)
+            motion.owed_ut = math.nan
+        if is_remote(ship, norm(state.position_world)):
+            up, radius = _gravitate(fleet, ship)
+            _survey(ship, up, radius, True)
+            _sample_air(ship, up, False)
 
 
 @kernel
@@ -160,12 +176,10 @@ def sense(fleet: Fleet) -> bool:
             turn_with_ground(ship, step.ut)
         if fleet.scatter.bending_gain != 0.0 or fleet.scatter.jitter > 0.0:
             shake_root(ship, fleet.scatter, step.ut)
-        radius = norm(state.position_world)
-        up = scale(state.position_world, 1.0 / radius)
-        state.gravity_world = scale(up, -fleet.cheats.gravity_factor * figures.mu / radius**2)
+        up, radius = _gravitate(fleet, ship)
         moved = step.again or not (motion.pinned and motion.surveyed)
         _switch_navball(ship, radius - figures.radius)
-        if not step.again and _is_remote(ship, radius):
+        if not step.again and is_remote(ship, radius):
             step.sketchy = True
         elif moved or not motion.packed:
             _survey(ship, up, radius, moved)

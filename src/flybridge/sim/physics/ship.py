@@ -38,10 +38,10 @@ class RigidBody(Record):
     ranges_waived: bool  # it stays in physics while it has a pilot or a probe core
     range_warned: bool  # of being flown beyond them
 
-    # What spares a distant vessel work. Each default spares it nothing.
-    lowest_clear: float  # [m] between these radii, it stays in its sphere of influence
-    highest_clear: float
-    rails_clear_until: float = -math.inf  # [s] UT before which `Ship.rails` stays in that sphere
+    # What spares a vessel work in rails warp.
+    rails_clear_until: float = -math.inf  # [s] UT before which `Ship.rails` stays in its sphere
+    owed_ut: float = math.nan  # [s] to which its position and velocity have yet to be brought
+    followed: bool  # a kernel may read those in any step, so they are never owed
 
     prelaunch: bool
     launch_ut: float  # [s]
@@ -366,6 +366,20 @@ class FrailPart(Record):
     most_speed: float  # [m/s] of a blow
 
 
+class Panel(Record):
+    """A solar panel."""
+
+    part: int
+    parent: int  # of a root, itself
+    axis_part: Vec3  # on which it stands out from its parent, either way round
+    centre_part: Vec3  # [m]
+    parent_centre: Vec3  # [m] in the parent's frame
+    tracks: bool
+    charge_rate: float  # [units/s] at Kerbin
+    out: bool  # all the way, and not shielded
+    flow: float  # [units/s] that it adds to its vessel's charge, as last worked out
+
+
 class PortRow(Record):
     """A docking port."""
 
@@ -410,6 +424,7 @@ class Ship(Bundle):
     canopies: Rows[Canopy]
     frail_parts: Rows[FrailPart]
     ports: Rows[PortRow]
+    panels: Rows[Panel]
 
     stores: Rows[TankRow]
     sources: Rows[FeedSource]

@@ -9,11 +9,13 @@ from flybridge.jit.records import Bundle, Record
 from flybridge.ksp.physics import PHYSICS_WARP_RATES, RAILS_WARP_RATES, TIME_STEP
 from flybridge.maths.vec import norm
 from flybridge.sim.physics.fleet import Fleet, ship_at
+from flybridge.sim.physics.heat.balance import UNLOADED_STEPS
 from flybridge.sim.physics.motion import move_ground
 from flybridge.sim.physics.picking import is_in_thick_air
+from flybridge.sim.physics.sensing import NAVBALL_UP, REMOTE, is_remote
 from flybridge.sim.physics.ship import Ship
 from flybridge.sim.space.impact import impact_time
-from flybridge.sim.space.timing import state_at
+from flybridge.sim.space.timing import farthest, state_at
 from flybridge.sim.space.warp import TOP_RAILS_FACTOR, highest_rails_factor, step_above
 
 AT_REST = 0.3  # [m/s] over the ground: faster than this, a landed vessel cannot go on rails
@@ -89,11 +91,29 @@ def pace_changes(pacing: Pacing, fleet: Fleet, active: int) -> bool:
     return not (in_sphere and step_above(ship.planet, ship.rails, step.ut, dt, rails) == dt)
 
 
+@compiled
+def _goes_unseen(ship: Ship, centre: Ship, dt: float) -> bool:
+    """Whether the coming step is the same wherever on its orbit it is. `centre` is active."""
+    motion, lowest = ship.motion, ship.rails.periapsis
+    if motion.followed or motion.mass_changed or not is_remote(ship, lowest):
+        return False
+    heat_is_due = motion.heat_owed + 2.0 * dt > UNLOADED_STEPS * dt
+    if heat_is_due or lowest < (1.0 + NAVBALL_UP) * ship.planet.figures.radius + REMOTE:
+        return False
+    if ship.planet.figures.index != centre.planet.figures.index:
+        return True
+    low, high = centre.rails.periapsis, farthest(centre.rails)
+    if centre.motion.pinned:
+        low = high = norm(centre.blocks.state.position_world)
+    return max(lowest - high, low - farthest(ship.rails)) > motion.load_range + REMOTE
+
+
 @kernel
-def coast(fleet: Fleet) -> int:
+def coast(fleet: Fleet, active: int) -> int:
     """`advance` in rails warp. It picks the vessels that may meet something, and gives how many.
 
-    If there are any, Python carries them and moves the clock.
+    If there are any, Python carries them and moves the clock. Kepler's equation is most of the
+    cost, so for a vessel whose place nothing reads it is left to `fill_in`.
     """
     start, count = fleet.step.ut, 0
     end = start + fleet.step.dt
@@ -104,6 +124,10 @@ def coast(fleet: Fleet) -> int:
         if ship.motion.pinned:
             continue
         in_sphere = end < ship.motion.rails_clear_until
+        if in_sphere and _goes_unseen(ship, ship_at(fleet, max(active, 0)), fleet.step.dt):
+            ship.motion.owed_ut, fleet.step.sketchy = end, True
+            continue
+        ship.motion.owed_ut = math.nan
         if in_sphere and impact_time(ship.planet, ship.rails, start, end) > end:
             state.position_world, state.velocity_world = state_at(ship.rails, end)
             if not is_in_thick_air(ship):

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from flybridge.core.geometry import ZERO, Vec3
 from flybridge.jit import compiled, compiled_as, kernel
-from flybridge.jit.records import Bundle, Ints, Rows
+from flybridge.jit.records import Bundle, Floats, Ints, Rows
 from flybridge.maths.vec import add, norm, scale, sub
-from flybridge.sim.space.timing import ConicRow, state_at
+from flybridge.sim.space.timing import ConicRow, farthest, state_at
 
 
 class Heavens(Bundle):
@@ -14,6 +14,7 @@ class Heavens(Bundle):
 
     parents: Ints  # -1 for the Sun
     orbits: Rows[ConicRow]
+    spheres: Floats  # [m] the radii of their spheres of influence
 
 
 @compiled
@@ -27,6 +28,22 @@ def _is_or_orbits(heavens: Heavens, body: int, centre: int) -> bool:
     while body not in (centre, -1):
         body = heavens.parents[body]
     return body == centre
+
+
+@compiled
+def next_owner(heavens: Heavens, body: int, position: Vec3, ut: float) -> int:
+    """Its parent or a moon, if that holds a point of its world frame, and otherwise `body`."""
+    radius = norm(position)
+    # Leaving takes a millimetre more than entering, lest rounding pass a point to and fro.
+    if heavens.parents[body] >= 0 and radius > heavens.spheres[body] + 1e-3:
+        return int(heavens.parents[body])
+    for moon in range(len(heavens.parents)):
+        if heavens.parents[moon] == body:
+            orbit, reach = heavens.orbits[moon], heavens.spheres[moon]
+            near = orbit.periapsis - reach < radius < farthest(orbit) + reach
+            if near and norm(sub(position, state_at(orbit, ut)[0])) < reach:
+                return moon
+    return body
 
 
 def _sum_orbits(heavens: Heavens, body: int, origin: int, ut: float) -> tuple[Vec3, Vec3]:

@@ -14,9 +14,9 @@ from flybridge.ground.terrain import LayeredTerrain
 from flybridge.ksp.bodies import Body, Elements, stock_bodies, stock_body
 from flybridge.ksp.curves import Curve
 from flybridge.ksp.physics import GAS_CONSTANT
-from flybridge.maths.vec import add, norm, sub
+from flybridge.maths.vec import add
 from flybridge.sim.space.conic import Conic
-from flybridge.sim.space.heavens import Heavens, offset_between
+from flybridge.sim.space.heavens import Heavens, next_owner, offset_between
 from flybridge.sim.space.planet import Planet, PlanetFigures
 from flybridge.sim.space.timing import ConicRow
 
@@ -57,7 +57,8 @@ class System:
         for index, orbit in self.orbits.items():
             orbit.write_to(rows[index])
         parents = [-1 if parent is None else parent for parent in self.parents]
-        return Heavens(parents=np.array(parents, np.int64), orbits=rows)
+        spheres = np.array([body.sphere_of_influence for body in self.bodies])
+        return Heavens(parents=np.array(parents, np.int64), orbits=rows, spheres=spheres)
 
     def conic(self, body: int, position: Vec3, velocity: Vec3, ut: float) -> Conic:
         return Conic.from_state(body, self.bodies[body].mu, position, velocity, ut)
@@ -76,33 +77,10 @@ class System:
         self, body: int, position: Vec3, velocity: Vec3, ut: float
     ) -> tuple[int, Vec3, Vec3]:
         """The same motion, about the body whose sphere of influence holds it."""
-        while (owner := self._next_owner(body, position, ut)) != body:
+        while (owner := next_owner(self.heavens, body, position, ut)) != body:
             r, v = self.offset(body, owner, ut)
             body, position, velocity = owner, add(position, r), add(velocity, v)
         return body, position, velocity
-
-    def clear_radii(self, body: int, radius: float) -> tuple[float, float]:
-        """[m] between which `settle` changes nothing. Not about a `radius` in a moon's ring."""
-        low, high = 0.0, self.bodies[body].sphere_of_influence
-        for moon in self.moons[body]:
-            orbit, reach = self.orbits[moon], self.bodies[moon].sphere_of_influence
-            if radius > orbit.semi_major_axis:
-                low = max(low, orbit.apoapsis + reach)
-            else:
-                high = min(high, orbit.periapsis - reach)
-        return low, high
-
-    def _next_owner(self, body: int, position: Vec3, ut: float) -> int:
-        radius, parent = norm(position), self.parents[body]
-        # Leaving takes a millimetre more than entering, lest rounding pass a point to and fro.
-        if parent is not None and radius > self.bodies[body].sphere_of_influence + 1e-3:
-            return parent
-        for moon in self.moons[body]:
-            orbit, reach = self.orbits[moon], self.bodies[moon].sphere_of_influence
-            near = orbit.periapsis - reach < radius < orbit.apoapsis + reach
-            if near and norm(sub(position, orbit.state_at(ut)[0])) < reach:
-                return moon
-        return body
 
     def _lineage(self, body: int) -> list[int]:
         parent = self.parents[body]

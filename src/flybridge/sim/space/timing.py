@@ -45,6 +45,13 @@ def state_at(conic: AnyConic, ut: float) -> tuple[Vec3, Vec3]:
 
 
 @compiled
+def farthest(conic: AnyConic) -> float:
+    """[m] from the centre. Infinite on an open orbit."""
+    axis = conic.semi_major_axis
+    return 2.0 * axis - conic.periapsis if axis > 0.0 else math.inf
+
+
+@compiled
 def mean_motion(conic: AnyConic) -> float:
     """[rad/s]"""
     return math.sqrt(conic.mu / abs(conic.semi_major_axis) ** 3.0)
@@ -68,8 +75,7 @@ def time_to_mean_anomaly(conic: AnyConic, mean: float, ut: float) -> float:
 def time_to_radius(conic: AnyConic, radius: float, ut: float, rising: bool) -> float:
     """[s] until it next rises, or falls, through `radius`. Infinite if it never does."""
     e, axis = conic.eccentricity, conic.semi_major_axis
-    highest = 2.0 * axis - conic.periapsis if axis > 0.0 else math.inf
-    if not conic.periapsis < radius < highest or e == 0.0:
+    if not conic.periapsis < radius < farthest(conic) or e == 0.0:
         return math.inf
     cosine = (1.0 - radius / axis) / e
     if axis > 0.0:

@@ -123,4 +123,5 @@ class SimSighter(Sighter):
         if (target := target_of(self._vessel)) is None:
             self._ask_target()
             return ()
+        target[1].motion.followed = True
         return (self._action(sight_target, self.sighting, self._vessel.ship, *target),)

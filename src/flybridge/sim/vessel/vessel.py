@@ -37,7 +37,6 @@ from flybridge.sim.modules.command import Command
 from flybridge.sim.modules.docking import DockingPort
 from flybridge.sim.modules.engine import EngineModule, IntakeModule
 from flybridge.sim.modules.separation import Clamp
-from flybridge.sim.modules.solar_panel import SolarPanel
 from flybridge.sim.physics.motion import pin
 from flybridge.sim.physics.moving_parts import enclose
 from flybridge.sim.physics.ship import Ship
@@ -328,7 +327,7 @@ class SimVessel(HostVessel):
             motion.pinned = False
 
     def set_body(self, body: int) -> None:
-        self.body_index, self.records.motion.highest_clear = body, 0.0
+        self.body_index = body
         self.ship = self.ship.about(self.world.system.planets[body])
         self.world.fleet = None
 
@@ -383,7 +382,7 @@ class SimVessel(HostVessel):
         # A loose separator is a ring. Taken as a disc, it would be shot into the stage behind it.
         separator = self.root.spec.module(*DECOUPLERS) if len(self.parts) == 1 else None
         motion.hollow = separator is not None and separator.flag("isOmniDecoupler", False)
-        motion.solar_charge = sum(panel.flow for panel in self.modules(SolarPanel))
+        motion.solar_charge = sum(panel.flow for panel in self.ship.panels)
         motion.steady_charge = sum(m.charge_rate() for part in self.parts for m in part.modules)
 
     def fasten(self) -> None:

@@ -51,6 +51,7 @@ def docking_chore(world: World, fleet: Fleet) -> Action | None:
     for port in ports:
         row, left = port.row, _left_by(port)
         row.leaving = port.leaving is not None
+        port.part.vessel.records.motion.followed |= row.leaving
         row.free = not row.leaving and port.partner is None
         # Beyond a word's bits, types share one, and Python tells them apart.
         row.node_types = sum({1 << names.index(name) % 63 for name in port.node_types})

@@ -8,7 +8,7 @@ from flybridge.core.geometry import ZERO, Vec3
 from flybridge.maths.vec import norm, sub, unit, unrotate
 from flybridge.sim.physics.motion import pin, turn_with_ground
 from flybridge.sim.physics.picking import (
-    BY_A_SPHERE,
+    IN_ANOTHER_SPHERE,
     LOW_ON_RAILS,
     RANGE_CHANGES,
     by_range,
@@ -98,12 +98,10 @@ def enter_sphere(vessel: SimVessel, body: int, position: Vec3, velocity: Vec3) -
 
 def change_spheres(world: World) -> None:
     """Hand each vessel that has left its sphere of influence to the next body."""
-    for vessel in world.pick(BY_A_SPHERE):
-        state, motion, system = vessel.records.state, vessel.records.motion, world.system
+    for vessel in world.pick(IN_ANOTHER_SPHERE):
+        state, system = vessel.records.state, world.system
         position, velocity = state.position_world, state.velocity_world
         enter_sphere(vessel, *system.settle(vessel.body_index, position, velocity, world.ut))
-        clear = system.clear_radii(vessel.body_index, norm(state.position_world))
-        motion.lowest_clear, motion.highest_clear = clear
 
 
 def sweep_rails(world: World) -> None:

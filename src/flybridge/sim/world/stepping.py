@@ -7,7 +7,6 @@ with it, so the rest are then taken from those that the world has by that time.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,18 +16,18 @@ from flybridge.host.port import StepActions
 from flybridge.jit import kernel
 from flybridge.jit.actions import MOST_ARGUMENTS, Action, call_words
 from flybridge.jit.records import Bundle, Ints
-from flybridge.sim.modules.solar_panel import SolarPanel, light_panels
 from flybridge.sim.physics.contact.touching import press
 from flybridge.sim.physics.fleet import Step, Upkeep
 from flybridge.sim.physics.motion import advance
 from flybridge.sim.physics.picking import (
-    BY_A_SPHERE,
+    IN_ANOTHER_SPHERE,
     LOW_ON_RAILS,
     RANGE_CHANGES,
     UPKEEP_STEPS,
     pick,
 )
 from flybridge.sim.physics.sensing import collect, sense
+from flybridge.sim.physics.sunlight import light_loaded
 from flybridge.sim.physics.warping import Pacing, coast, pace_changes
 from flybridge.sim.world.joining import docking_chore
 from flybridge.sim.world.pushes import exhaust_chore
@@ -99,7 +98,7 @@ class Stepping:
         for row, chore in zip(calls, self.chores, strict=True):
             words = [_NO_CHORE] if chore is None else chore.words
             row[: len(words)] = words
-        opens = Action(do_chores, self.opening, then=sim.upkeep, loaded_only=world.step.on_rails)
+        opens = Action(do_chores, self.opening, then=sim.upkeep)
         self.actions = _actions(world, opens)
 
     def finish(self, index: int) -> None:
@@ -113,29 +112,24 @@ class Stepping:
 
 
 def _chores(sim: Simulator, opening: Opening) -> Chores:
-    world = sim.world
-    fleet = world.build_fleet()
-    pace, rounds, active = Action(sim.change_pace), None, world.active_index
-    if fleet is not None:
-        tests = RANGE_CHANGES | (0 if world.step.on_rails else BY_A_SPHERE | LOW_ON_RAILS)
-        rounds = Action(pick, fleet, tests, active, then=_with(_round, world))
-        if world.warp.engaged:
-            pacing = Pacing(pace=world.warp.pace)
-            pace = Action(pace_changes, pacing, fleet, active, then=sim.change_pace)
+    world, tasks = sim.world, Action(has_tasks, opening, then=lambda _: sim.world.run_tasks(sim.dt))
+    if (fleet := world.build_fleet()) is None:
+        pace = Action(sim.change_pace) if world.warp.engaged else None
+        return Chores(pace, None, tasks, None, None, None)
+    pace, active, heavens = None, world.active_index, world.system.heavens
+    if world.warp.engaged:
+        pacing = Pacing(pace=world.warp.pace)
+        pace = Action(pace_changes, pacing, fleet, active, then=sim.change_pace)
+    tests = RANGE_CHANGES | (0 if world.step.on_rails else IN_ANOTHER_SPHERE | LOW_ON_RAILS)
+    has_panels = any(len(vessel.ship.panels) for vessel in world.vessels)
     return Chores(
-        pace=pace if world.warp.engaged else None,
-        exhaust=exhaust_chore(world, fleet) if fleet is not None else None,
-        tasks=Action(has_tasks, opening, then=lambda _: world.run_tasks(sim.dt)),
-        docking=docking_chore(world, fleet) if fleet is not None else None,
-        round=rounds,
-        light=Action(light_panels, world)
-        if any(v.modules(SolarPanel) for v in world.vessels)
-        else None,
+        pace=pace,
+        exhaust=exhaust_chore(world, fleet),
+        tasks=tasks,
+        docking=docking_chore(world, fleet),
+        round=Action(pick, fleet, heavens, tests, active, then=lambda _: _round(world)),
+        light=Action(light_loaded, fleet, heavens) if has_panels else None,
     )
-
-
-def _with(work: Callable[[World], None], world: World) -> Callable[[object], None]:
-    return lambda _: work(world)
 
 
 def _round(world: World) -> None:
@@ -150,7 +144,7 @@ def _actions(world: World, opens: Action) -> StepActions:
         nothing = Action(bool)
         return StepActions(opens, nothing, nothing, Action(world.touch, 0), Action(_wait, world))
     if world.step.on_rails:
-        motion = Action(coast, fleet, then=partial(world.warp.carry, fleet))
+        motion = Action(coast, fleet, world.active_index, then=partial(world.warp.carry, fleet))
     else:
         motion = Action(advance, fleet)
     touching = world.touching(fleet)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from flybridge.ksp.physics import PHYSICS_WARP_RATES, TIME_STEP
 from flybridge.sim.physics.fleet import Fleet
+from flybridge.sim.physics.sensing import fill_in
 from flybridge.sim.physics.warping import ARRIVED, Pace, factors_for, most_rails_factor, rate_of
 from flybridge.sim.space.impact import impact_time
 from flybridge.sim.space.patches import follow, next_patch
@@ -104,6 +105,8 @@ class Warp:
     def carry(self, fleet: Fleet, count: int) -> None:
         """The rest of a step on rails, for the vessels that `coast` has picked."""
         world, start = self._world, self._world.ut
+        if world.step.sketchy:
+            fill_in(fleet)
         end = world.step.ut = start + world.step.dt
         for vessel in world.picked(fleet, count):
             _carry(vessel, start, end)

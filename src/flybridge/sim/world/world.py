@@ -154,7 +154,7 @@ class World:
         """The vessels that may pass one of the tests of `picking`."""
         if (fleet := self.build_fleet()) is None:
             return []
-        return self.picked(fleet, pick(fleet, test, self.active_index))
+        return self.picked(fleet, pick(fleet, self.system.heavens, test, self.active_index))
 
     def picked(self, fleet: Fleet, count: int) -> list[SimVessel]:
         return [self.vessels[index] for index in fleet.picked[:count].tolist()] if count else []

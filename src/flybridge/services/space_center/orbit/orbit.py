@@ -283,6 +283,7 @@ class OrbitFrame(ReferenceFrame):
         if not self.turning:
             return follower.hold(IDENTITY)
         if flier:
+            flier.records.motion.followed = True
             return follower.run(follow_flown_orbit, flier.ship)
         return follower.run(follow_orbit, follower.keep(_fixed_orbit, conic), vessel.blocks)
 

@@ -93,10 +93,15 @@ class VesselFrame(ReferenceFrame):
         return _rotation(self.KIND, state)
 
     def follow(self, follower: FrameFollower, vessel: HostVessel) -> tuple[Action, ...]:
-        return self._follow(follower, self.game.vessel(self.pid), True)
+        return self._follow(follower, self._followed(), True)
 
     def follow_origin(self, follower: FrameFollower, vessel: HostVessel) -> tuple[Action, ...]:
-        return self._follow(follower, self.game.vessel(self.pid), False)
+        return self._follow(follower, self._followed(), False)
+
+    def _followed(self) -> SimVessel:
+        own = self.game.vessel(self.pid)
+        own.records.motion.followed = True
+        return own
 
     def _locate(self, needs_axes: bool) -> tuple[int, MovingFrame]:
         vessel, kind = self.game.vessel(self.pid), self.KIND
