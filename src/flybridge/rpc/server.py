@@ -273,7 +273,7 @@ class Server:
             return end.value  # type: ignore[no-any-return]
         finally:
             self.statistics.call_seconds += _charge(session, began)
-        if session.pause is not Pause.TURN:
+        if session.pause is Pause.TICK or session.pause is Pause.CHANGE:
             self._waiting[session] = None
             self.hold.release(session.caller)  # or it would wait for a tick that it holds back
         return None
