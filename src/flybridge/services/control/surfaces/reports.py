@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import chain
 
 from flybridge.core.clock import STEP
 from flybridge.maths import vec
@@ -55,7 +56,7 @@ def model_report(layer: SurfaceLayer | None, persistent_id: int, tick: int) -> l
         *(*layer.loop.law.worked.residual, *summary.residual, *summary.residual_slow),
         *vec.scale(vec.absolute(summary.per_unit), summary.unit),
         *(*blocks.served.axes, summary.attitude_tick, lag.same, lag.previous),
-        *(x for index in range(len(traces)) for x in _surface_row(layer, index)),
+        *chain.from_iterable(_surface_row(layer, index) for index in range(len(traces))),
         summary.master_tick,
     ]
 
