@@ -201,6 +201,8 @@ def check_plugin_names(names: Iterable[str]) -> set[str]:
     def folded(name: str) -> str:
         return name.replace("_", "").replace("-", "").casefold()
 
+    if not (names := list(names)):
+        return set()  # with no search of the installed packages
     installed = {folded(name): name for name in installed_names()}
     if unknown := [name for name in names if folded(name) not in installed]:
         known = ", ".join(installed.values())

@@ -1,7 +1,8 @@
 """Calls of a client in the server's process, with no request or response built for them.
 
-Each value still passes through the server's own codec, so it is checked and rounded as over a
-socket. Whatever is out of the ordinary is found before the procedure runs, and takes the long way.
+Each value that the wire could change still passes through the server's own codec, so it is checked
+and rounded as over a socket. Whatever is out of the ordinary is found before the procedure runs,
+and takes the long way.
 """
 
 from __future__ import annotations

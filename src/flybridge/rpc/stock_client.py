@@ -1,7 +1,7 @@
 """Repairs to the stock client, which would keep every connection, and so its world, for ever.
 
-It would also spend a third of its time of connecting on spelling the same names again, and on
-compiling the same functions.
+It would also spend most of its time of connecting on spelling the same names again, on
+parsing the same documentation and on compiling the same functions.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ from flybridge.core.bytecode import evaluate
 _REMEMBERING = {
     "snake_case": cache(utils.snake_case),
     "_member_name": cache(service._member_name),
+    "_parse_documentation": cache(service._parse_documentation),
     "eval": evaluate,
 }
 

@@ -69,7 +69,7 @@ def _load(order: dict[str, Any]) -> None:
 
 
 def _rehearse(app: App) -> None:
-    """Connecting and steering load more, which each fork would have to load for itself."""
+    """Connecting, steering and staging load more, which each fork would have to load for itself."""
     from flybridge.judging.judge import Judge
 
     Judge(app.runtime)
@@ -79,6 +79,7 @@ def _rehearse(app: App) -> None:
         vessel.control.sas = True
         app.advance(_REHEARSED_STEPS)
         vessel.auto_pilot.engaged = True
+        vessel.control.activate_next_stage()
         app.advance(_REHEARSED_STEPS)
 
 
