@@ -163,3 +163,17 @@ def test_a_list_that_a_procedure_may_change_is_not_given_twice(link):
     calls = (conn.echo.echo_single, 0.1), (conn.test_service.increment_list, [1, 2])
     requests = [Request(calls=[conn.get_call(*each)]).SerializeToString() for each in calls]
     assert [bind_request(link._server, each) is None for each in requests] == [False, True]
+
+
+def test_the_client_has_every_member_of_one_that_read_the_whole_description():
+    def members(conn):
+        services = {name: getattr(conn, name) for name in dir(conn) if not name.startswith("_")}
+        classes = {
+            name: conn._types.class_type("SpaceCenter", name) for name in ("Vessel", "Orbit")
+        }
+        things = services | {name: each.python_type for name, each in classes.items()}
+        return {name: dir(each) for name, each in things.items()}
+
+    with App(Scenario(craft="Hopper")) as app:
+        conn = app.connect()
+        assert members(conn) == members(Client(conn._link, None))

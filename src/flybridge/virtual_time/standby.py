@@ -79,6 +79,7 @@ def _rehearse(app: App) -> None:
         vessel.control.sas = True
         app.advance(_REHEARSED_STEPS)
         vessel.auto_pilot.engaged = True
+        vessel.control.throttle = 1.0
         vessel.control.activate_next_stage()
         app.advance(_REHEARSED_STEPS)
 
