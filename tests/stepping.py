@@ -1,6 +1,7 @@
 """Which steps come back to Python, and whether a flight depends on how it is stepped."""
 
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,17 +14,21 @@ def ticks_in_python(rig, plugin):
     """Gathers the ticks at which that plugin makes a plan, or one of its actions needs Python."""
     ticks = set()
 
-    def noting(method):
-        def noted(stepper, index, detail):
-            if stepper._hooks[index].plugin == plugin:
-                ticks.add(rig.runtime.clock.tick)
-            method(stepper, index, detail)
+    def note(hook):
+        if hook.plugin == plugin:
+            ticks.add(rig.runtime.clock.tick)
 
-        return noted
+    def take_action(stepper, index, number):
+        note(stepper._hooks[index])
+        take(stepper, index, number)
 
+    take = Stepper._take_action
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("_take_action", "_adopt"):
-            patch.setattr(Stepper, name, noting(getattr(Stepper, name)))
+        patch.setattr(Stepper, "_take_action", take_action)
+        for hook in rig.runtime._stepper._hooks:
+            noted = partial(lambda hook, call: note(hook) or call(), hook, hook.call)
+            noted.__self__ = getattr(hook.call, "__self__", None)  # tests find a service by it
+            patch.setattr(hook, "call", noted)
         yield ticks
 
 

@@ -7,7 +7,6 @@ from mcap.reader import make_reader
 from flybridge.judging.judge import Judge
 from flybridge.logs import read_log
 from flybridge.recording.writer import BATCH_STEPS, FLUSH_STEPS, find_log, start_log
-from flybridge.runtime.stepper import Stepper
 from tests.command import flybridge
 from tests.rig import Rig
 from tests.stepping import same_however_stepped, ticks_in_python
@@ -87,16 +86,14 @@ def test_a_script_that_dies_after_a_long_sleep_has_its_last_second_in_the_log(tm
     assert not flight.complete and flight.main.time_s[-1] > 16.5
 
 
-def test_a_write_leaves_the_hooks_asleep_that_it_gives_no_work(monkeypatch):
+def test_a_write_leaves_the_hooks_asleep_that_it_gives_no_work():
     with Rig("Hopper") as rig:
+        control, asked = rig.conn.space_center.active_vessel.control, []
+        control.sas = True
         rig.step(150)
-        asked, adopt = set(), Stepper._adopt
-
-        def note(stepper, index, plan):
-            asked.add(stepper._hooks[index].plugin)
-            adopt(stepper, index, plan)
-
-        monkeypatch.setattr(Stepper, "_adopt", note)
-        rig.conn.space_center.active_vessel.control.pitch = 0.5
-        rig.step(2)
-    assert "SAS" in asked and asked.isdisjoint({"", "Telemetry", "OCISLY", "FMRS", "SpaceCenter"})
+        for plugin in ("SAS", "Telemetry", "OCISLY", "FMRS", "SpaceCenter", "Control"):
+            with ticks_in_python(rig, plugin) as ticks:
+                control.pitch = 0.5
+                rig.step(2)
+            asked += [plugin] * len(ticks)
+    assert asked == ["Control"]

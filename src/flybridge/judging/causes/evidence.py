@@ -16,6 +16,7 @@ from flybridge.judging import footing
 from flybridge.judging.causes.trace import (
     MOST_ROWS,
     TAPE_ROWS,
+    WHOLE_ROW,
     LogClock,
     Sign,
     Spool,
@@ -95,7 +96,7 @@ class CauseEvidence:
     def signs(self) -> NDArray[Any]:
         """The rows of `Sign`, oldest first."""
         self._wind()
-        return np.concatenate([np.asarray(Sign.rows(0)), *self._past])
+        return np.concatenate([np.empty(0, WHOLE_ROW), *self._past]).view(Sign.layout)
 
     def recorder(self, vessel: HostVessel, context: Context, clock: LogClock) -> Action:
         if self._action and self._tape and self._tape.blocks is vessel.blocks:
@@ -146,7 +147,7 @@ class CauseEvidence:
 
     def _wind(self) -> None:
         if self._tape and (count := self._tape.spool.count):
-            self._past += (np.asarray(self._tape.rows)[:count].copy(),)
+            self._past += (np.asarray(self._tape.rows)[:count].view(WHOLE_ROW).copy(),)
             self._tape.spool.count = 0
             if sum(map(len, self._past)) > MOST_ROWS:
                 self._past = (thinned(np.concatenate(self._past)),)

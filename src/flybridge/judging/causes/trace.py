@@ -70,6 +70,10 @@ class Sign(Record):
     chutes_full: int
 
 
+# A `Sign` as bytes, since NumPy would copy each record field by field.
+WHOLE_ROW = np.dtype((np.void, Sign.layout.itemsize))
+
+
 class Spool(Record):
     count: int  # of the tape's rows that are filled
     means: int = -1  # changes whenever an engine or a means of steering comes or goes
@@ -193,8 +197,9 @@ def _means(blocks: Blocks) -> int:
 def thinned(signs: NDArray[Any]) -> NDArray[Any]:
     """At most three quarters of `MOST_ROWS`. The newest stay, and of the rest those at a change."""
     old, new = signs[: -MOST_ROWS // 2], signs[-MOST_ROWS // 2 :]
-    states = [old[name] for name in ("down", "working", "steered", "obeys", "chutes_out")]
-    changed = np.any([np.diff(each) != 0 for each in (*states, old["thrust"] > 0)], axis=0)
+    fields = old.view(Sign.layout)
+    states = [fields[name] for name in ("down", "working", "steered", "obeys", "chutes_out")]
+    changed = np.any([np.diff(each) != 0 for each in (*states, fields["thrust"] > 0)], axis=0)
     at_changes = np.flatnonzero(np.append(changed, True) | np.append(True, changed))
     evenly = np.linspace(0, len(old) - 1, MOST_ROWS // 8).astype(int)
     return np.concatenate([old[np.union1d(at_changes[-MOST_ROWS // 8 :], evenly)], new])

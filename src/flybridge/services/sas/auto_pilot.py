@@ -31,10 +31,15 @@ class AutoPilotState:
     """See `VesselAutoPilot`."""
 
     def __init__(
-        self, context: Context, vessel: HostVessel, pointing: Pointing, is_armed: Callable[[], bool]
+        self,
+        context: Context,
+        vessel: HostVessel,
+        pointing: Pointing,
+        is_armed: Callable[[], bool],
+        on_engage: Callable[[], None],
     ) -> None:
         self._host, self._clock, self._pid = context.host, context.clock, vessel.persistent_id
-        self._pointing, self._is_armed = pointing, is_armed
+        self._pointing, self._is_armed, self._on_engage = pointing, is_armed, on_engage
         self.orders = Orders(own_law=bool(context.settings.get("sas")))
         self.engaged = self.refuses_sas = False
         self.owner: object = None
@@ -48,6 +53,7 @@ class AutoPilotState:
             self._pilot = self._start_stock(vessel)
         self.engaged, self.owner, self.refuses_sas = True, owner, refuses_sas
         vessel.blocks.switches.sas = False
+        self._on_engage()
 
     def disengage(self) -> None:
         self.engaged = False

@@ -20,11 +20,15 @@ _TARGETED = (SasMode.TARGET, SasMode.ANTI_TARGET)
 
 def sighting(sighter: Sighter, mode: int, speed_mode: int) -> tuple[Action, ...]:
     """What fills the sights that those modes need."""
-    if mode == SasMode.MANEUVER:
-        return sighter.of_maneuver()
-    if mode in _TARGETED or (mode and speed_mode == SpeedMode.TARGET):
-        return sighter.of_target()
-    return ()
+    if not needs_sights(mode, speed_mode):
+        return ()
+    return sighter.of_maneuver() if mode == SasMode.MANEUVER else sighter.of_target()
+
+
+def needs_sights(mode: int, speed_mode: int) -> bool:
+    """Of a node or a target, which a client may change."""
+    by_target = mode != SasMode.STABILITY_ASSIST and speed_mode == SpeedMode.TARGET
+    return mode == SasMode.MANEUVER or mode in _TARGETED or by_target
 
 
 def direction_of(vessel: HostVessel) -> Vec3 | None:

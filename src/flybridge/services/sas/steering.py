@@ -14,6 +14,7 @@ from flybridge.jit.records import Bundle, Record
 from flybridge.runtime.hooks import Link, Phase, Plan
 from flybridge.runtime.plugin import Context
 from flybridge.services.sas.auto_pilot import AutoPilotState
+from flybridge.services.sas.modes import needs_sights
 from flybridge.services.sas.pilots import SasPilot, true_torque
 from flybridge.services.shared.control_status import CONTROL
 from flybridge.services.shared.pointing import Pointing
@@ -47,13 +48,14 @@ class Steering:
         self._pointings: dict[int, Pointing] = {}
         self._warnings: set[str] = set()
         self._watches: dict[Blocks, Action] = {}  # of the vessels in physics
-        context.on(Phase.CONTROL, self._plan, Link.AUTOPILOT)
+        self._hook = context.on(Phase.CONTROL, self._plan, Link.AUTOPILOT)
         context.on(Phase.RESET, self._reset)
 
     def _plan(self) -> Plan:
         holders: dict[int, SasPilot] = {}
         watches: dict[Blocks, Action] = {}
         actions: tuple[Action, ...] = ()
+        heeds_clients = False  # `is_switched` sees all that they can do to SAS in most modes
         for vessel in self._host.vessels:
             if not vessel.loaded or vessel.packed:
                 continue
@@ -64,13 +66,17 @@ class Steering:
             auto_pilot = self._auto_pilots.get(key)
             if auto_pilot is not None and auto_pilot.engaged:
                 actions += auto_pilot.actions(vessel)
+                heeds_clients = True
             elif blocks.switches.sas:
                 holder = holders[key] = self._holders.get(key) or SasPilot(
                     self._host, vessel, self.pointing(vessel)
                 )
-                actions += holder.actions(vessel, (self._host.active or vessel).blocks)
+                navball = (self._host.active or vessel).blocks
+                actions += holder.actions(vessel, navball)
+                mode, speed_mode = blocks.switches.sas_mode, blocks.switches.speed_mode
+                heeds_clients |= navball is not blocks or needs_sights(mode, speed_mode)
         self._holders, self._watches = holders, watches
-        return Plan(actions, unless=tuple(watches.values()))
+        return Plan(actions, unless=tuple(watches.values()), heeds_clients=heeds_clients)
 
     def _reset(self) -> None:
         """After a load nothing is inherited from the flight before, as in kRPC."""
@@ -87,8 +93,9 @@ class Steering:
         if found is None:
             known = self._auto_pilots.items()
             self._auto_pilots = {pid: each for pid, each in known if self._host.find(pid)}
+            is_armed = partial(self._is_armed, key)
             found = self._auto_pilots[key] = AutoPilotState(
-                self._context, vessel, self.pointing(vessel), partial(self._is_armed, key)
+                self._context, vessel, self.pointing(vessel), is_armed, self._hook.wake
             )
         elif found.orders.update_mode == BEFORE_CALLS and found.engaged:
             found.update()  # no call can tell this from a run at the start of the tick
@@ -114,6 +121,7 @@ class Steering:
             )
         if on != vessel.blocks.switches.sas:
             self._holders.pop(vessel.persistent_id, None)  # so that it holds the attitude of now
+            self._hook.wake()
         vessel.blocks.switches.sas = on
 
     def true_torque(self, vessel: HostVessel) -> tuple[Vec3, Vec3]:
