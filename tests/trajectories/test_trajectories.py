@@ -195,11 +195,11 @@ def test_a_prediction_needs_python_only_to_start_and_to_end():
     with Rig("Hopper") as rig:
         throw(rig, "Kerbin", 60_000.0, 2000.0)
         trajectories, start = rig.conn.trajectories, rig.runtime.clock.tick
-        first = trajectories.impact_for_v1(pid := trajectories.vessel_id_v1())
-        steps = rig.runtime.clock.tick - start
         with ticks_in_python(rig, "Trajectories") as ticks:
+            first = trajectories.impact_for_v1(pid := trajectories.vessel_id_v1())
+            steps = rig.runtime.clock.tick - start
             rig.step(4 * steps)
-        assert steps > 20 and len(ticks) <= 10
+        assert steps > 20 and len(ticks) <= 13
         assert trajectories.impact_for_v1(pid)[5] > first[5] + 2 * steps * rig.sim.dt
 
 

@@ -11,6 +11,7 @@ from time import perf_counter
 from flybridge.core.clock import NEVER
 from flybridge.core.errors import Code, InvalidOperationError
 from flybridge.core.geometry import Vec3
+from flybridge.core.waits import A_CHANGE
 from flybridge.host.port import HostVessel
 from flybridge.host.state import Situation
 from flybridge.jit.actions import Action
@@ -64,6 +65,7 @@ class _PredictedVessel:
     asked_tick: int
     started_tick: int = 0
     wanted: bool = True  # a new prediction, even without `always_update`
+    awaited: bool = False  # a read waits for it, so it does not lapse
     known: bool = False  # `impact` is an answer
     impact: PredictedImpact | None = None
     fall: Fall | None = None  # the prediction that is under way
@@ -74,6 +76,7 @@ class _PredictedVessel:
 class Predictions:
     def __init__(self, context: Context) -> None:
         self._host, self._clock = context.host, context.clock
+        self._replan = context.runtime.replan
         self._plans: dict[int, AttitudePlan] = {}  # by persistentId, like the watches
         self._watches: dict[int, _PredictedVessel] = {}
         self.always_update = True
@@ -108,9 +111,10 @@ class Predictions:
                 raise watch.refusal
             if watch.known:
                 return watch.impact
+            watch.awaited = True
             if self._host.paused:  # no step will do the work
                 Plan(self._working(vessel, watch, 1, 0)).carry_out()
-            yield
+            yield A_CHANGE
             vessel = self._host.find(vessel.persistent_id)
         return None
 
@@ -128,13 +132,14 @@ class Predictions:
         tick, due, plan = self._clock.tick, [], Plan()
         for pid, watch in list(self._watches.items()):
             vessel = self._host.find(pid)
-            lapsed = self.always_update and tick - watch.asked_tick > INTEREST_STEPS
+            can_lapse = self.always_update and not watch.awaited
+            lapsed = can_lapse and tick - watch.asked_tick > INTEREST_STEPS
             moved = vessel is None or vessel.body_name != watch.body_name
             if vessel is None or moved or lapsed or vessel.blocks.state.situation in _DOWN:
                 del self._watches[pid]
                 self.on_news()
                 continue
-            if self.always_update:
+            if can_lapse:
                 plan.until = min(plan.until, watch.asked_tick + INTEREST_STEPS + 1)
             old = watch.started_tick + REFRESH_STEPS if self.always_update else NEVER
             if watch.fall or watch.wanted or tick >= old:
@@ -195,6 +200,9 @@ class Predictions:
     ) -> None:
         watch.impact, watch.fall, watch.refusal = impact, None, refusal
         watch.known |= refusal is None
+        if watch.awaited:
+            watch.awaited = False
+            self._replan()  # which ends the run of steps, so that the read has its turn
         self.on_news()
 
     def _reset(self) -> None:
