@@ -1,10 +1,14 @@
 """Whatever SAS or the AutoPilot follows, the steps between a client's calls stay out of Python."""
 
+from itertools import product
+
 import pytest
 
 from benchmarks.attitude.vessels import put_in_orbit
 from flybridge.ksp.builder import CraftBuilder
 from flybridge.ksp.craft import parse_craft
+from flybridge.runtime.hooks import Plan
+from flybridge.services.sas.waiting import Wait
 from flybridge.services.shared.following import FrameFollower
 from tests.control.flight import Pilot
 from tests.rig import Rig
@@ -137,6 +141,18 @@ def follow_every_sight(rig, step):
     return seen
 
 
+def keep_a_log(rig, step):
+    """Across a new engagement, and a reading of it."""
+    pilot, seen = rig.conn.space_center.active_vessel.auto_pilot, []
+    pilot.diagnostic_logging = True
+    for lines in (13, 25):
+        pilot.engaged = True
+        step(12)
+        seen += pilot.diagnostic_log.encode()
+        assert pilot.diagnostic_log.count("\n") == lines
+    return seen
+
+
 def loop_in_every_frame(rig, step):
     pilot, seen = Pilot(rig, lease_seconds=10.0), []
     for pilot.frame in frames_of(rig):
@@ -147,9 +163,7 @@ def loop_in_every_frame(rig, step):
 
 
 FLIGHTS = [
-    *((flight, sas) for flight in (point_in_every_frame, lose_frames) for sas in (False, True)),
-    (update_by_hand, False),
-    (update_by_hand, True),
+    *product((point_in_every_frame, lose_frames, update_by_hand, keep_a_log), (False, True)),
     (follow_every_sight, False),
     (loop_in_every_frame, False),
 ]
@@ -168,6 +182,41 @@ def test_the_steps_stay_out_of_python_and_the_flight_is_the_same_however_stepped
         flight(rig, step)
     assert max(in_python) <= 2 and sum(in_python) <= len(in_python)  # an event may come
     assert same_however_stepped(lambda: parted(sas), flight)
+
+
+def wait_in_every_way(rig):
+    """Gives the tick at which each wait ends, and its error."""
+    center, ends = rig.conn.space_center, []
+    pilot, control = center.active_vessel.auto_pilot, center.active_vessel.control
+
+    def wait(*timeout):
+        try:
+            ends.append((pilot.wait(*timeout), rig.runtime.clock.tick))
+        except RuntimeError as error:
+            ends.append((str(error), rig.runtime.clock.tick))
+
+    pilot.reference_frame, pilot.engaged = rig.node.reference_frame, True
+    pilot.target_direction, pilot.target_roll = (0.0, 1.0, 0.0), 20.0
+    wait(0.5)
+    wait()
+    pilot.engaged, control.sas = False, True
+    control.sas_mode = center.SASMode.target
+    wait(100.0)
+    control.throttle, control.reaction_wheels = 0.0, False
+    control.sas_mode = center.SASMode.anti_target
+    wait()
+    return ends
+
+
+def test_a_wait_takes_no_python_and_ends_where_a_look_in_every_step_would(monkeypatch):
+    with parted() as rig, ticks_in_python(rig, "SAS") as ticks:
+        ends = wait_in_every_way(rig)
+    assert [error and "timed out" in error for error, _ in ends] == [True, None, None, True]
+    assert len(ticks) < 0.01 * ends[-1][1]
+    monkeypatch.setattr("flybridge.services.sas.auto_pilot.A_CHANGE", None)
+    monkeypatch.setattr(Wait, "plan", lambda _: Plan())
+    with parted() as rig:
+        assert wait_in_every_way(rig) == ends
 
 
 def test_kernels_follow_each_frame_as_a_client_reads_it():

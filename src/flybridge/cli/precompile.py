@@ -29,6 +29,8 @@ from flybridge.missions.guidance.entry import enter
 from flybridge.missions.guidance.planning import warm_up
 from flybridge.missions.guidance.predictor import fall
 from flybridge.recording.writer import find_log, start_log
+from flybridge.services.space_center.parts import overrides
+from flybridge.services.space_center.parts.resource_transfer import Flow, Pump, pump
 from flybridge.sim.physics.contact.ground import touch_ground
 from flybridge.sim.physics.contact.pairs import touch_vessels
 from flybridge.sim.physics.contact.solver import solve
@@ -38,6 +40,7 @@ from flybridge.sim.physics.exhaust import blow, new_blasts, take_blasts
 from flybridge.sim.physics.moving_parts import ArmRows, Twist, weigh_arm
 from flybridge.sim.physics.ports import ports_change
 from flybridge.sim.physics.sensing import fill_in
+from flybridge.sim.physics.ship import Ship
 from flybridge.sim.physics.sunlight import light_loaded
 from flybridge.sim.physics.warping import Pace, Pacing, coast, pace_changes
 from flybridge.wire.control_bits import Option
@@ -94,6 +97,7 @@ def fly_every_kernel() -> None:
         compile_for(touch, new_touching(fleet), 0)
         _compile_guidance()
         _follow_every_frame(app, conn)
+        _compile_overrides(app.host.vessels[0].ship)
         _arm_every_layer(conn, persistent_id)
         conn.trajectories.update_trajectory()
         app.advance(5)
@@ -120,7 +124,17 @@ def _follow_every_frame(app: App, conn: Any) -> None:
     orbits = (mun, vessel.orbit, vessel)
     frame = make.create_hybrid(mounted, *(each.orbital_reference_frame for each in orbits))
     vessel.auto_pilot.reference_frame, vessel.auto_pilot.engaged = frame, True
-    app.advance(1)
+    vessel.auto_pilot.diagnostic_logging = True
+    with suppress(RuntimeError):  # it times out
+        vessel.auto_pilot.wait(0.1)
+
+
+def _compile_overrides(ship: Ship) -> None:
+    held = overrides.Held(command=overrides.HeldAxes.new())
+    compile_for(overrides.hold_stick, held, ship)
+    compile_for(overrides.hold_gimbal, held, ship, 0)
+    compile_for(overrides.hold_surface, held, ship, 0)
+    compile_for(pump, Pump(flow=Flow.new()), ship, 0, 0)
 
 
 def _compile_guidance() -> None:

@@ -16,6 +16,7 @@ class Phase(Enum):
     CONTROL = "control"  # the fly-by-wire chain: write `blocks.controls` and overrides
     UPKEEP = "upkeep"  # leases end, and commands that are due take effect
     OBSERVE = "observe"  # read only: this step's commands, the state before it is integrated
+    SENSED = "sensed"  # read only: the state of a step that has opened, before clients are served
     RESET = "reset"  # not every step: before the first one after a load or a change of scene
     CLOSE = "close"  # once: the runtime ends, or the plugin is switched off
 

@@ -83,6 +83,7 @@ class Runtime:
             "measure",
             "tick",
             _own(self._catch_up),
+            *hooks[Phase.SENSED],
         ]
 
     def step(self) -> None:

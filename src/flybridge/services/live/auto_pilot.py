@@ -117,7 +117,7 @@ class StandInPilot:
         orders.target.roll = math.radians(roll)
         orders.changed = True
 
-    def wait(self, timeout: float) -> Generator[None, None, None]:
+    def wait(self, timeout: float) -> Generator[object, None, None]:
         self.follow_target()
         return self.ours.wait(timeout)
 

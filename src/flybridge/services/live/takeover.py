@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Generator
+from contextlib import closing
 from functools import partial
 from typing import Any
 
@@ -201,9 +202,10 @@ def _subject(call: schema.ProcedureCall) -> int:
     return sum((byte & 127) << 7 * at for at, byte in enumerate(data[:10]))
 
 
-def _waited(waiting: Generator[None, None, None]) -> Generator[None, None, Result]:
+def _waited(waiting: Generator[object, None, None]) -> Generator[None, None, Result]:
     try:
-        yield from waiting
+        with closing(waiting):
+            yield from (None for _ in waiting)  # beside the game, every tick is a change
     except FlybridgeError as error:
         return _failure(error)
     return Result()

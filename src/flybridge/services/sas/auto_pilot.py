@@ -6,25 +6,23 @@ import math
 from collections.abc import Callable, Generator
 
 from flybridge.core.errors import ArgumentError, InvalidOperationError
-from flybridge.core.geometry import Y_AXIS, Quat, Vec3
+from flybridge.core.geometry import Quat, Vec3
+from flybridge.core.waits import A_CHANGE
 from flybridge.host.port import HostVessel
-from flybridge.host.state import Situation, root_rate_body, world_from_root
+from flybridge.host.state import Situation, world_from_root
 from flybridge.jit.actions import Action
 from flybridge.maths import vec
 from flybridge.maths.places import surface_axes
 from flybridge.model.sas.aim import attitude_error
 from flybridge.model.sas.target import PointingTarget
-from flybridge.model.sas.tracking import turn_between
 from flybridge.model.stock.law import new_law
 from flybridge.runtime.plugin import Context
 from flybridge.services.sas.modes import direction_of
 from flybridge.services.sas.pilots import TargetPilot, true_torque
 from flybridge.services.sas.stock_pilot import StockPilot
+from flybridge.services.sas.waiting import SETTLED, STALLED, Wait, Waits, error_from, nose_error
 from flybridge.services.shared.pointing import Pointing
 from flybridge.services.shared.steering import MANUAL, Orders
-
-# A wait that comes no nearer for this long never will [s]. kRPC's would hang for ever.
-PATIENCE = 300.0
 
 
 class AutoPilotState:
@@ -35,11 +33,13 @@ class AutoPilotState:
         context: Context,
         vessel: HostVessel,
         pointing: Pointing,
+        waits: Waits,
         is_armed: Callable[[], bool],
         on_engage: Callable[[], None],
     ) -> None:
-        self._host, self._clock, self._pid = context.host, context.clock, vessel.persistent_id
-        self._pointing, self._is_armed, self._on_engage = pointing, is_armed, on_engage
+        self._context, self._host, self._pid = context, context.host, vessel.persistent_id
+        self._pointing, self._waits = pointing, waits
+        self._is_armed, self._on_engage = is_armed, on_engage
         self.orders = Orders(own_law=bool(context.settings.get("sas")))
         self.engaged = self.refuses_sas = False
         self.owner: object = None
@@ -88,23 +88,19 @@ class AutoPilotState:
         return abs(error)
 
     def whole_error(self, target: PointingTarget) -> float:
-        attitude = self._frame_from_body()
-        if target.holds_roll:
-            return math.degrees(vec.norm(turn_between(attitude, target.frame_from_target)))
-        return math.degrees(vec.angle_between(vec.rotate(attitude, Y_AXIS), target.direction))
+        return error_from(self._frame_from_body(), target.frame_from_target, target.holds_roll)
 
     def error(self) -> float:
         vessel = self._vessel
         if self.engaged or not vessel.blocks.switches.sas:
             return self.whole_error(self.orders.target)
         if direction := direction_of(vessel):
-            nose = vec.rotate(world_from_root(vessel.blocks.state), Y_AXIS)
-            return math.degrees(vec.angle_between(nose, direction))
+            return nose_error(world_from_root(vessel.blocks.state), direction)
         raise InvalidOperationError(
             "The auto-pilot is not engaged, and the SAS mode has no direction to point in."
         )
 
-    def wait(self, timeout: float) -> Generator[None, None, None]:
+    def wait(self, timeout: float) -> Generator[object, None, None]:
         orders, epoch = self.orders, self._host.load_epoch
         if math.isnan(timeout):
             raise ArgumentError("The timeout must be a number.")
@@ -113,21 +109,19 @@ class AutoPilotState:
                 "The auto-pilot cannot be waited for in the manual update mode, where only "
                 "calls of update() run it."
             )
-        start, nearest, progress_ut = self._clock.wall(), math.inf, 0.0
-        while self._host.load_epoch == epoch and (vessel := self._host.find(self._pid)):
-            error, state = self.error(), vessel.blocks.state
-            steady = vec.norm(root_rate_body(state)) <= orders.stopping_velocity_threshold
-            if steady and error <= orders.stopping_angle_threshold:
-                return
-            if error < 0.99 * nearest or vessel.packed:
-                nearest, progress_ut = error, state.ut
-            spent = self._clock.wall() - start
-            if spent >= timeout if timeout >= 0.0 else state.ut - progress_ut > PATIENCE:
-                raise InvalidOperationError(
-                    f"The auto-pilot timed out after {spent:.0f} s, {error:.1f} degrees from its "
-                    f"target{self._obstacle(vessel, error, steady)}."
-                )
-            yield
+        vessel = self._vessel
+        with self._waits.watching(wait := Wait(self._context, self, vessel, timeout)):
+            while self._host.load_epoch == epoch and self._host.find(self._pid) is vessel:
+                progress = wait.progress(error := self.error())
+                if progress == SETTLED:
+                    return
+                if progress == STALLED:
+                    obstacle = self._obstacle(vessel, error, wait.settling.steady)
+                    raise InvalidOperationError(
+                        f"The auto-pilot timed out after {wait.spent:.0f} s, {error:.1f} degrees "
+                        f"from its target{obstacle}."
+                    )
+                yield A_CHANGE
         raise InvalidOperationError("The flight ended while the auto-pilot was turning.")
 
     def control_swing(self) -> Vec3:

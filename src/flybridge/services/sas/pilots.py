@@ -10,9 +10,10 @@ from flybridge.host.blocks import Blocks
 from flybridge.host.port import Delays, Host, HostVessel
 from flybridge.host.sights import Sights
 from flybridge.jit.actions import Action
+from flybridge.jit.records import Bundle
 from flybridge.maths import vec
 from flybridge.model.sas.aim import UNLIMITED, Aim, attitude_error
-from flybridge.model.sas.law import new_law
+from flybridge.model.sas.law import PointingLaw, new_law
 from flybridge.model.sas.tracking import FrameTracker, TargetTracker
 from flybridge.model.steadying import new_steadier
 from flybridge.services.sas.gather import gather, new_gathered
@@ -27,11 +28,10 @@ from flybridge.services.sas.state import (
 )
 from flybridge.services.shared.following import CompiledFrame, FrameAxes, FrameFollower
 from flybridge.services.shared.pointing import Pointing
+from flybridge.services.shared.snapshots import SnapshotCount
 from flybridge.services.shared.steering import MANUAL, STOPPING_TIME, Orders
 
-LOG_ROWS = 3000
 _LOGGED = ("error", "rate", "disturbance", "authority", "command")
-_LOG_HEADER = ",".join(["ut", *(f"{name}.{axis}" for name in _LOGGED for axis in "pry")])
 
 
 class Pilot:
@@ -81,7 +81,9 @@ class TargetPilot(Pilot):
         self._orders, orders.changed = orders, True
         self._frame, self._asked = orders.frame, False
         self._follower = FrameFollower(self.steering.axes)
-        self._logging, self._answering = Action(self._log), Action(self._answer, then=bool)
+        self._answering = Action(self._answer, then=bool)
+        self._logged = _Logged(law=self.steering.law, activity=self.steering.activity)
+        self._count = SnapshotCount.new()
         self.steering.course.task, self.steering.course.engaged_ut = (
             AUTOPILOT,
             vessel.blocks.state.ut,
@@ -108,7 +110,7 @@ class TargetPilot(Pilot):
             self._take_orders(vessel)
         law = orders.follow_frame(self._follower, vessel)
         law += self._steer(vessel.blocks, vessel.blocks)
-        return (*law, self._logging) if orders.diagnostic_logging else law
+        return law + orders.log_actions(self._logged, self._count, _log_header, _log_row)
 
     def _take_orders(self, vessel: HostVessel) -> None:
         orders, course, tracker = self._orders, self.steering.course, self.steering.target
@@ -128,23 +130,22 @@ class TargetPilot(Pilot):
         course.fade_time = orders.settings.soft_start_time * orders.fades_in
         _limit(self.steering.law.aim, orders)
 
-    def _log(self) -> None:
-        if not self._orders.diagnostic_logging:  # it is full
-            return
-        law, log = self.steering.law, self._orders.log
-        error = attitude_error(law.body.world_from_body, law.aim.world_from_target)
-        authority = vec.scale(vec.sub(law.reach.most, law.reach.least), 0.5)
-        values = (
-            *error,
-            *law.body.rate,
-            *law.estimate.disturbance,
-            *authority,
-            *self.steering.activity.output,
-        )
-        if not log:
-            log.append(_LOG_HEADER)
-        log.append(",".join([f"{law.body.ut:.2f}", *(f"{value:.6g}" for value in values)]))
-        self._orders.diagnostic_logging = len(log) <= LOG_ROWS
+
+class _Logged(Bundle):
+    law: PointingLaw
+    activity: Activity
+
+
+def _log_header(_: _Logged) -> str:
+    return ",".join(["ut", *(f"{name}.{axis}" for name in _LOGGED for axis in "pry")])
+
+
+def _log_row(logged: _Logged) -> str:
+    law = logged.law
+    error = attitude_error(law.body.world_from_body, law.aim.world_from_target)
+    authority = vec.scale(vec.sub(law.reach.most, law.reach.least), 0.5)
+    values = *error, *law.body.rate, *law.estimate.disturbance, *authority, *logged.activity.output
+    return ",".join([f"{law.body.ut:.2f}", *(f"{value:.6g}" for value in values)])
 
 
 def true_torque(blocks: Blocks, delays: Delays) -> tuple[Vec3, Vec3]:

@@ -16,6 +16,7 @@ from flybridge.runtime.plugin import Context
 from flybridge.services.sas.auto_pilot import AutoPilotState
 from flybridge.services.sas.modes import needs_sights
 from flybridge.services.sas.pilots import SasPilot, true_torque
+from flybridge.services.sas.waiting import Waits
 from flybridge.services.shared.control_status import CONTROL
 from flybridge.services.shared.pointing import Pointing
 from flybridge.services.shared.steering import BEFORE_CALLS, Orders
@@ -48,6 +49,7 @@ class Steering:
         self._pointings: dict[int, Pointing] = {}
         self._warnings: set[str] = set()
         self._watches: dict[Blocks, Action] = {}  # of the vessels in physics
+        self._waits = Waits(context)
         self._hook = context.on(Phase.CONTROL, self._plan, Link.AUTOPILOT)
         context.on(Phase.RESET, self._reset)
 
@@ -95,7 +97,7 @@ class Steering:
             self._auto_pilots = {pid: each for pid, each in known if self._host.find(pid)}
             is_armed = partial(self._is_armed, key)
             found = self._auto_pilots[key] = AutoPilotState(
-                self._context, vessel, self.pointing(vessel), is_armed, self._hook.wake
+                self._context, vessel, self.pointing(vessel), self._waits, is_armed, self._hook.wake
             )
         elif found.orders.update_mode == BEFORE_CALLS and found.engaged:
             found.update()  # no call can tell this from a run at the start of the tick

@@ -17,10 +17,10 @@ from flybridge.model.stock.diagnostics import log_header, log_row
 from flybridge.model.stock.law import StockLaw, steer, wait_to_start
 from flybridge.model.stock.torque import available_torque
 from flybridge.services.sas.gather import Gathered, gather, new_gathered
-from flybridge.services.sas.pilots import LOG_ROWS
 from flybridge.services.sas.state import LONGEST_COAST, with_input
 from flybridge.services.shared.following import FrameAxes, FrameFollower
 from flybridge.services.shared.pointing import Pointing
+from flybridge.services.shared.snapshots import SnapshotCount
 from flybridge.services.shared.steering import MANUAL, Orders
 
 _PRELAUNCH = int(Situation.PRELAUNCH)
@@ -33,6 +33,7 @@ class LastRun(Record):
 class StockState(Bundle):
     frame: FrameAxes
     ran: LastRun
+    logged: SnapshotCount
     law: StockLaw
     pointing: Pointing
 
@@ -45,7 +46,13 @@ class StockPilot:
     ) -> None:
         self._delays, self._orders = delays, orders
         self._follower = follower = FrameFollower(needs_rate=True)
-        self._state = StockState(frame=follower.axes, ran=LastRun.new(), law=law, pointing=pointing)
+        self._state = StockState(
+            frame=follower.axes,
+            ran=LastRun.new(),
+            logged=SnapshotCount.new(),
+            law=law,
+            pointing=pointing,
+        )
         self._fit(vessel.blocks)
         self._take_orders()
         _start(vessel.blocks, self._gathered, self._state)
@@ -69,16 +76,9 @@ class StockPilot:
         orders = self._orders
         if orders.changed:
             self._take_orders()
-        run = self._run.followed_by(self._log) if orders.diagnostic_logging else self._run
-        return *orders.follow_frame(self._follower, vessel), run
-
-    def _log(self, _: object) -> None:
-        orders = self._orders
-        if orders.diagnostic_logging:
-            if not orders.log:
-                orders.log.append(log_header(self._state.law))
-            orders.log.append(log_row(self._state.law))
-            orders.diagnostic_logging = len(orders.log) <= LOG_ROWS
+        state = self._state
+        logging = orders.log_actions(state.law, state.logged, log_header, log_row)
+        return *orders.follow_frame(self._follower, vessel), self._run, *logging
 
     def _fit(self, blocks: Blocks) -> None:
         self._blocks, self._gathered = blocks, new_gathered(blocks, self._delays)
@@ -111,17 +111,17 @@ def _start(blocks: Blocks, gathered: Gathered, stock: StockState) -> None:
 
 
 @kernel
-def _run(blocks: Blocks, gathered: Gathered, stock: StockState) -> bool:
-    """Gives whether the law has steered. Without its frame, kRPC's lets go."""
-    law = stock.law
+def _run(blocks: Blocks, gathered: Gathered, stock: StockState) -> None:
+    """Without its frame, kRPC's law lets go."""
+    law, stock.logged.due = stock.law, False
     if stock.ran.ut == blocks.state.ut or stock.frame.lost:
-        return False
+        return
     _sense(blocks, gathered, stock)
     steer(law)
     x, y, z = attitude_error(law.sensed.frame_from_body, law.followed.frame_from_target)
     stock.pointing.error = (x, y if law.followed.holds_roll else math.nan, z)
     stock.pointing.ut = stock.ran.ut = blocks.state.ut
-    return not law.sensed.on_pad
+    stock.logged.due = not law.sensed.on_pad
 
 
 @kernel

@@ -27,7 +27,7 @@ class FrameAxes(Record):
     lost: bool  # what defines the frame is gone, or it has no axes now: the rest means nothing
 
 
-class Followed(Bundle):
+class FollowedAxes(Bundle):
     axes: FrameAxes
 
 
@@ -52,7 +52,7 @@ class FrameFollower:
 
     def __init__(self, axes: FrameAxes | None = None, needs_rate: bool = False) -> None:
         self.axes = FrameAxes.new() if axes is None else axes
-        self.followed, self.needs_rate = Followed(axes=self.axes), needs_rate
+        self.followed, self.needs_rate = FollowedAxes(axes=self.axes), needs_rate
         self._held: tuple[Quat, Vec3] | None = None
         # A script that writes in every step has the plans made anew in every step.
         self._kept = lru_cache(16, typed=True)(lambda make, *arguments: make(*arguments))
@@ -97,7 +97,7 @@ def _new_inner(number: int, needs_rate: bool) -> FrameFollower:
     return FrameFollower(needs_rate=needs_rate)
 
 
-def _ask(followed: Followed, frame: FrameHandle, vessel: HostVessel, needs_rate: bool) -> None:
+def _ask(followed: FollowedAxes, frame: FrameHandle, vessel: HostVessel, needs_rate: bool) -> None:
     try:
         if needs_rate:
             write_axes(followed.axes, *frame.motion_for(vessel)[2:])
@@ -113,6 +113,6 @@ def write_axes(axes: FrameAxes, world_from_frame: Quat, rate_world: Vec3) -> Non
 
 
 @kernel
-def follow_surface(followed: Followed, blocks: Blocks) -> None:
+def follow_surface(followed: FollowedAxes, blocks: Blocks) -> None:
     position, velocity = blocks.state.position_world, blocks.state.velocity_world
     write_axes(followed.axes, surface_axes(position), surface_rate(position, velocity))

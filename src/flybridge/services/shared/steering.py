@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from flybridge.core.errors import ArgumentRangeError
 from flybridge.core.geometry import Vec3
@@ -18,11 +18,13 @@ from flybridge.runtime.plugin import SharedAs
 from flybridge.services.shared.following import FrameFollower, follow_surface
 from flybridge.services.shared.handles import FrameHandle
 from flybridge.services.shared.pointing import Pointing
+from flybridge.services.shared.snapshots import B, SnapshotCount, Snapshots
 
 AFTER_CALLS, BEFORE_CALLS, MANUAL = range(3)  # when in a tick the law runs
 # kRPC 0.5.4's defaults [s]. They would make every turn slow, so they bind only once they are set.
 STOPPING_TIME: Vec3 = (0.5, 0.5, 0.5)
 DECELERATION_TIME: Vec3 = (5.0, 5.0, 5.0)
+LOG_ROWS = 3000
 
 
 @dataclass(slots=True, eq=False)
@@ -39,6 +41,7 @@ class Orders:
     show_info_ui: bool = False
     diagnostic_logging: bool = False
     log: list[str] = field(default_factory=list)  # lines of CSV, the header first
+    snapshots: Snapshots[Any] | None = None  # of the steps that have no line there yet
 
     # For flybridge's law alone.
     stopping_time: Vec3 | None = None  # [s]
@@ -67,10 +70,32 @@ class Orders:
     def set_logging(self, on: bool) -> None:
         self.diagnostic_logging = on
         if on:
-            self.log = []
+            self.log, self.snapshots = [], None
+
+    def log_actions(
+        self, law: B, count: SnapshotCount, header: Callable[[B], str], line: Callable[[B], str]
+    ) -> tuple[Action, ...]:
+        """What adds a line about `law` to the log, after each of its steps."""
+        if not self.diagnostic_logging:
+            return ()
+        if self.snapshots is None or self.snapshots.source is not law:
+            self._write_lines()
+            self.log = self.log if self.log[1:] else [header(law)]
+            count.taken, count.room = 0, LOG_ROWS + 1 - len(self.log)
+            self.snapshots = Snapshots(law, line, count, self._end_logging)
+        return self.snapshots.actions
 
     def log_text(self) -> str:
-        return "".join(f"{line}\n" for line in self.log)
+        self._write_lines()
+        return "".join(f"{line}\n" for line in self.log) if self.log[1:] else ""
+
+    def _write_lines(self) -> None:
+        if self.snapshots is not None:
+            self.log += self.snapshots.new_lines()
+
+    def _end_logging(self, _: object) -> bool:
+        self.diagnostic_logging = False
+        return True
 
 
 class VesselAutoPilot(Protocol):
@@ -102,8 +127,8 @@ class VesselAutoPilot(Protocol):
     def error(self) -> float:
         """The whole error from the target. Unless it is engaged, that of the SAS mode."""
 
-    def wait(self, timeout: float) -> Generator[None, None, None]:
-        """Yields once in each tick, until the vessel is steady. `timeout` is on the wall [s]."""
+    def wait(self, timeout: float) -> Generator[object, None, None]:
+        """A procedure's wait, until the vessel is steady. `timeout` is on the wall [s]."""
 
     def control_swing(self) -> Vec3:
         """The mean distance of each axis's output from its own mean."""

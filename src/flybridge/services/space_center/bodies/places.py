@@ -17,7 +17,7 @@ from flybridge.ksp.bodies import Body
 from flybridge.maths.places import latitude_longitude, surface_axes
 from flybridge.maths.vec import norm, scale
 from flybridge.services.shared.following import (
-    Followed,
+    FollowedAxes,
     FrameFollower,
     write_axes,
 )
@@ -71,7 +71,7 @@ def _fixed_axes(planet: Planet, ut: float) -> tuple[Quat, Vec3]:
 
 
 @kernel
-def follow_fixed(followed: Followed, planet: Planet, blocks: Blocks) -> None:
+def follow_fixed(followed: FollowedAxes, planet: Planet, blocks: Blocks) -> None:
     write_axes(followed.axes, *_fixed_axes(planet, blocks.state.ut))
 
 

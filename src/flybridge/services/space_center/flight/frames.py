@@ -16,7 +16,7 @@ from flybridge.rpc.declare import internal, remote_class
 from flybridge.rpc.errors import DestroyedError
 from flybridge.services.shared.following import (
     CompiledFrame,
-    Followed,
+    FollowedAxes,
     FrameFollower,
 )
 from flybridge.services.space_center.checks import finite, unit_rotation
@@ -150,7 +150,7 @@ def _turned(
 
 
 @kernel
-def follow_relative(followed: Followed, parent: Followed, offset: Followed) -> None:
+def follow_relative(followed: FollowedAxes, parent: FollowedAxes, offset: FollowedAxes) -> None:
     axes, base, turn = followed.axes, parent.axes, offset.axes
     axes.world_from_frame, axes.rate_world = _turned(
         base.world_from_frame, base.rate_world, turn.world_from_frame, turn.rate_world
@@ -189,7 +189,11 @@ class HybridFrame(MadeFrame):
 
 @kernel
 def follow_hybrid(
-    followed: Followed, position: Followed, rotation: Followed, velocity: Followed, rate: Followed
+    followed: FollowedAxes,
+    position: FollowedAxes,
+    rotation: FollowedAxes,
+    velocity: FollowedAxes,
+    rate: FollowedAxes,
 ) -> None:
     axes = followed.axes
     axes.world_from_frame, axes.rate_world = rotation.axes.world_from_frame, rate.axes.rate_world

@@ -17,7 +17,7 @@ from flybridge.maths.vec import angle_between, cross, norm
 from flybridge.rpc.declare import internal, remote_class
 from flybridge.rpc.errors import DestroyedError
 from flybridge.services.shared.following import (
-    Followed,
+    FollowedAxes,
     FrameFollower,
     write_axes,
 )
@@ -304,11 +304,11 @@ def _orbital_axes(mu: float, position: Vec3, velocity: Vec3) -> tuple[Quat, Vec3
 
 
 @kernel
-def follow_orbit(followed: Followed, orbit: FixedOrbit, blocks: Blocks) -> None:
+def follow_orbit(followed: FollowedAxes, orbit: FixedOrbit, blocks: Blocks) -> None:
     write_axes(followed.axes, *_orbital_axes(orbit.row.mu, *state_at(orbit.row, blocks.state.ut)))
 
 
 @kernel
-def follow_flown_orbit(followed: Followed, ship: Ship) -> None:
+def follow_flown_orbit(followed: FollowedAxes, ship: Ship) -> None:
     state, mu = ship.blocks.state, ship.planet.figures.mu
     write_axes(followed.axes, *_orbital_axes(mu, state.position_world, state.velocity_world))

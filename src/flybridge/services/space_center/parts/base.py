@@ -15,7 +15,7 @@ from flybridge.maths.vec import compose, inverse, rotate
 from flybridge.rpc.declare import internal
 from flybridge.rpc.errors import DestroyedError, NotLoadedError
 from flybridge.services.shared.following import (
-    Followed,
+    FollowedAxes,
     FrameFollower,
     write_axes,
 )
@@ -171,6 +171,6 @@ def follow_part(
 
 
 @kernel
-def follow_mounted(followed: Followed, ship: Ship, part: int, turn: Followed) -> None:
+def follow_mounted(followed: FollowedAxes, ship: Ship, part: int, turn: FollowedAxes) -> None:
     body_from_frame = compose(ship.part_masses[part].body_from_part, turn.axes.world_from_frame)
     write_axes(followed.axes, *mounted_axes(ship.blocks.state, body_from_frame))

@@ -3,19 +3,48 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from flybridge.core.errors import ArgumentError
+from flybridge.jit import kernel
+from flybridge.jit.actions import Action
+from flybridge.jit.records import Bundle, Record
+from flybridge.maths.vec import clamp
 from flybridge.rpc.caller import Caller
 from flybridge.rpc.declare import Float32, internal, remote_class
 from flybridge.rpc.errors import DestroyedError
 from flybridge.services.space_center.parts.part import Part
 from flybridge.services.space_center.parts.resources import definition, tank_of
+from flybridge.sim.physics.ship import Ship
 
 if TYPE_CHECKING:
     from flybridge.sim.simulator import Simulator
 
 FILL_RATE = 0.1  # [1/s] of the receiving tank's capacity, as in the game's own menu
+
+
+class Flow(Record):
+    most: float  # [units]
+    moved: float
+    dt: float  # [s]
+    complete: bool
+
+
+class Pump(Bundle):
+    flow: Flow
+
+
+@kernel
+def pump(running: Pump, ship: Ship, source: int, target: int) -> bool:
+    flow, giver, taker = running.flow, ship.stores[source], ship.stores[target]
+    left = max(min(flow.most - flow.moved, giver.amount, taker.capacity - taker.amount), 0.0)
+    units = min(left, FILL_RATE * taker.capacity * flow.dt)
+    giver.amount = clamp(giver.amount - units, 0.0, giver.capacity)
+    taker.amount = clamp(taker.amount + units, 0.0, taker.capacity)
+    flow.moved += units
+    flow.complete, ship.motion.mass_changed = units == left, True
+    return flow.complete
 
 
 @remote_class("SpaceCenter")
@@ -27,9 +56,8 @@ class ResourceTransfer:
     ) -> None:
         self._source, self._target = source, target
         self._resource = resource
-        self._most = most  # [units]
-        self._moved = 0.0
-        self._complete = False
+        self._flow = flow = Flow.new(most=most)
+        self._pumping = lru_cache(1)(partial(Action, pump, Pump(flow=flow), then=bool))
         self._caller: Caller | None = caller
         caller.on_disconnect(self.remove)
 
@@ -61,38 +89,33 @@ class ResourceTransfer:
     def amount(self) -> Float32:
         """The units moved so far."""
         self._check()
-        return self._moved
+        return self._flow.moved
 
     @property
     def complete(self) -> bool:
         """Whether it has ended, for whatever reason."""
         self._check()
-        return self._complete
+        return self._flow.complete
 
     def cancel(self) -> None:
         """Stop here."""
-        self._complete = True
+        self._flow.complete = True
 
     def remove(self) -> None:
         """Stop, and give the object up."""
         self._check().cancel_on_disconnect(self.remove)
-        self._complete, self._caller = True, None
+        self._flow.complete, self._caller = True, None
 
     @internal
-    def pump(self, sim: Simulator) -> bool:
-        """Move one step's share. False once there is no more to do."""
-        source, target = sim.find_part(self._source), sim.find_part(self._target)
-        if self._complete or not source or not target or source.vessel is not target.vessel:
-            self._complete = True
-            return False
-        giver, taker = tank_of(source, self._resource), tank_of(target, self._resource)
-        left = max(min(self._most - self._moved, giver.amount, taker.capacity - taker.amount), 0.0)
-        units = min(left, FILL_RATE * taker.capacity * sim.dt)
-        giver.amount -= units
-        taker.amount += units
-        self._moved += units
-        self._complete = units == left
-        return not self._complete
+    def pumping(self, sim: Simulator) -> Action | None:
+        """What moves each step's share, and ends its plan with the last. None once that is done."""
+        source, target, flow = sim.find_part(self._source), sim.find_part(self._target), self._flow
+        if flow.complete or not source or not target or source.vessel is not target.vessel:
+            flow.complete = True
+            return None
+        flow.dt = sim.dt
+        giver, taker = (tank_of(part, self._resource).slot.start for part in (source, target))
+        return self._pumping(source.vessel.ship, giver, taker)
 
     def _check(self) -> Caller:
         if self._caller is None:

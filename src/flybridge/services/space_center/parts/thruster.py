@@ -14,7 +14,7 @@ from flybridge.jit.actions import Action
 from flybridge.maths.vec import add_scaled, compose, quat_between, rotate, scale
 from flybridge.rpc.declare import Float32, internal, remote_class
 from flybridge.services.shared.following import (
-    Followed,
+    FollowedAxes,
     FrameFollower,
     write_axes,
 )
@@ -128,7 +128,9 @@ def _body_from_thruster(body_from_part: Quat, push_body: Vec3) -> Quat:
 
 
 @kernel
-def follow_thruster(followed: Followed, ship: Ship, part: int, nozzle: int, is_rcs: bool) -> None:
+def follow_thruster(
+    followed: FollowedAxes, ship: Ship, part: int, nozzle: int, is_rcs: bool
+) -> None:
     blocks = ship.blocks
     exhaust = (
         blocks.rcs_nozzles[nozzle].exhaust_body if is_rcs else blocks.nozzles[nozzle].exhaust_body

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from flybridge.core.geometry import ZERO, Vec3
 from flybridge.rpc.caller import Caller
-from flybridge.runtime.hooks import AGAIN, ASLEEP, Link, Phase, Plan
+from flybridge.runtime.hooks import ASLEEP, Link, Phase, Plan
 from flybridge.runtime.plugin import Context
 from flybridge.services.space_center.parts.deploy_angles import override_angle
+from flybridge.services.space_center.parts.overrides import Overrides, hold_gimbal, hold_surface
 from flybridge.services.space_center.parts.stage_tables import StageTables
 from flybridge.sim.modules.attitude import RcsModule
 from flybridge.sim.modules.engine import GimbalModule
 from flybridge.sim.modules.surface import SurfaceModule
-from flybridge.sim.physics.actuators.engines import steer
 from flybridge.sim.simulator import Simulator
 
 if TYPE_CHECKING:
@@ -101,28 +101,32 @@ class PartWork:
         # The overrides of the last steps, by part: they reach a block as late as the stick does.
         self._under_way: deque[dict[int, tuple[Vec3, Vec3]]] = deque(maxlen=sim.delays.rcs + 1)
         self.highlights = HeldParts(None, dropped)
+        self._overrides = Overrides()
         self.stage_tables = StageTables()
         context.on(Phase.RESET, self._reset)
 
     def _step(self) -> Plan:
-        if self.transfers:
-            self.transfers = [transfer for transfer in self.transfers if transfer.pump(self._sim)]
+        sim, overrides = self._sim, self._overrides
+        pumps = {transfer: transfer.pumping(sim) for transfer in self.transfers}
+        self.transfers = [transfer for transfer, pump in pumps.items() if pump]
         for force in list(self.forces):
             force.apply()
         for part_id in self.gimbals.clients:
-            if (part := self._sim.find_part(part_id)) and (gimbal := part.module(GimbalModule)):
-                _steer(gimbal, self.gimbals.command(part_id))
+            if (part := sim.find_part(part_id)) and (gimbal := part.module(GimbalModule)):
+                axes = self.gimbals.command(part_id)
+                overrides.add(axes, hold_gimbal, part.vessel.ship, gimbal.index)
         for part_id in self.surfaces.clients:
-            if (part := self._sim.find_part(part_id)) and (surface := part.module(SurfaceModule)):
-                _deflect(surface, self.surfaces.command(part_id))
-        if self._driven or self.thrusters.clients or any(self._under_way):
-            self._drive_thrusters()
-        elif not (self.transfers or self.forces or self.gimbals.clients or self.surfaces.clients):
-            return ASLEEP
-        return AGAIN
+            if (part := sim.find_part(part_id)) and (surface := part.module(SurfaceModule)):
+                angle = override_angle(surface, self.surfaces.command(part_id))
+                overrides.add((angle, 0.0, 0.0), hold_surface, part.vessel.ship, surface.index)
+        actions = (*filter(None, pumps.values()), *overrides.take())
+        driving = self._driven or self.thrusters.clients or any(self._under_way)
+        if (driving and self._drive_thrusters()) or self.forces:
+            return Plan(actions, until=0)
+        return Plan(actions) if actions or driving else ASLEEP
 
-    def _drive_thrusters(self) -> None:
-        # Unlike a command row, this override lasts until it is taken off.
+    def _drive_thrusters(self) -> bool:
+        """This override lasts until it is taken off. Gives whether a change is under way."""
         held, under_way = self.thrusters, self._under_way
         under_way.append({part_id: held.command(part_id) for part_id in held.clients})
         due = under_way[0] if len(under_way) == under_way.maxlen else {}
@@ -130,6 +134,7 @@ class PartWork:
             if (part := self._sim.find_part(part_id)) and (rcs := part.module(RcsModule)):
                 rcs.override = due.get(part_id)
         self._driven, self._thrusters_held = list(due), True
+        return under_way.count(due) != under_way.maxlen
 
     def _reset(self) -> None:
         for transfer in self.transfers:
@@ -143,18 +148,3 @@ class PartWork:
         if self._thrusters_held:
             vessels = self._sim.vessels
             self._driven = [rcs.part.id for each in vessels for rcs in each.modules(RcsModule)]
-
-
-def _steer(gimbal: GimbalModule, axes: Vec3) -> None:
-    blocks, row = gimbal.part.vessel.blocks, gimbal.row
-    for index in range(row.first_pivot, row.first_pivot + row.pivot_count):
-        command = blocks.pivot_commands[index]
-        command.override = True
-        pivot = blocks.pivots[index]
-        command.angle_x, command.angle_y = steer(row, pivot, blocks.state.com_body, axes)
-
-
-def _deflect(surface: SurfaceModule, share: float) -> None:
-    command = surface.part.vessel.blocks.surface_commands[surface.index]
-    command.override = True
-    command.deflection = override_angle(surface, share)

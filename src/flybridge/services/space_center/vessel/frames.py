@@ -14,7 +14,12 @@ from flybridge.jit import compiled, kernel
 from flybridge.jit.actions import Action
 from flybridge.maths.places import surface_axes, surface_rate
 from flybridge.maths.vec import add, cross, norm, rotate, scale, sub
-from flybridge.services.shared.following import Followed, FrameFollower, follow_surface, write_axes
+from flybridge.services.shared.following import (
+    FollowedAxes,
+    FrameFollower,
+    follow_surface,
+    write_axes,
+)
 from flybridge.services.space_center.flight.frames import ReferenceFrame
 from flybridge.services.space_center.flight.motion import MovingFrame, path_axes, path_rate
 from flybridge.sim.physics.sensing import fill_in
@@ -66,7 +71,7 @@ def _is_singular(kind: int, state: State) -> bool:
 
 
 @kernel
-def follow_vessel(followed: Followed, blocks: Blocks, kind: int, needs_axes: bool) -> None:
+def follow_vessel(followed: FollowedAxes, blocks: Blocks, kind: int, needs_axes: bool) -> None:
     write_axes(followed.axes, _rotation(kind, blocks.state), _rate(kind, blocks.state))
     followed.axes.lost = needs_axes and _is_singular(kind, blocks.state)
 
@@ -193,7 +198,7 @@ def _closing_axes(state: State, target_velocity: Vec3, target_gravity: Vec3) -> 
 
 @kernel
 def follow_closing(
-    followed: Followed, blocks: Blocks, sighting: Sighting, needs_axes: bool
+    followed: FollowedAxes, blocks: Blocks, sighting: Sighting, needs_axes: bool
 ) -> None:
     velocity, gravity = sighting.sights.target_velocity_world, sighting.sighted.target_gravity_world
     write_axes(followed.axes, *_closing_axes(blocks.state, velocity, gravity))

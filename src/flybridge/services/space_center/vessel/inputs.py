@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-from flybridge.core.geometry import Vec3
-from flybridge.maths.vec import clamp
+from flybridge.maths.vec import clamp, vec3
 from flybridge.rpc.caller import Caller
 from flybridge.runtime.hooks import AGAIN, ASLEEP, Link, Phase, Plan
 from flybridge.runtime.plugin import Context
+from flybridge.services.space_center.parts.overrides import Overrides, hold_stick
 from flybridge.sim.simulator import Simulator
 from flybridge.sim.vessel.vessel import SimVessel
 from flybridge.sim.world.ranges import note_order
@@ -43,6 +43,7 @@ class Inputs:
         self.overriding: set[int] = set()  # vessels whose inputs replace those of SAS
         self._sim = sim
         self._pilots: dict[int, set[Caller]] = {}  # by vessel
+        self._overrides = Overrides()
         self._late: _LateThrottle | None = None
         self._keeping = context.on(Phase.CONTROL, self._keep_throttle, Link.AUTOPILOT - 2)
         # After the log, which takes a throttle that differs from the pilot's for a loop's doing.
@@ -114,11 +115,9 @@ class Inputs:
     def _override(self) -> Plan:
         """A link of the fly-by-wire chain, after SAS."""
         for pid in self.overriding:
-            if (vessel := self._sim.find(pid)) and vessel.controllable:
-                controls = vessel.blocks.controls
-                pairs = zip(stick_of(vessel).inputs, controls.axes, strict=False)
-                controls.axes = cast(Vec3, tuple(ours or theirs for ours, theirs in pairs))
-        return AGAIN if self.overriding else ASLEEP
+            if vessel := self._sim.find(pid):
+                self._overrides.add(vec3(stick_of(vessel).inputs), hold_stick, vessel.ship)
+        return Plan(actions) if (actions := self._overrides.take()) else ASLEEP
 
 
 @dataclass(frozen=True)
