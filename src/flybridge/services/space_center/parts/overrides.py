@@ -45,7 +45,7 @@ def hold_stick(held: Held, ship: Ship) -> None:
         ship.blocks.controls.axes = (pitch if pitch else x, roll if roll else y, yaw if yaw else z)
 
 
-class Overrides:
+class HoldActions:
     """The actions of one hook. Those of a plan are kept for the next, which may be a step later."""
 
     def __init__(self) -> None:

@@ -13,7 +13,7 @@ from flybridge.rpc.caller import Caller
 from flybridge.runtime.hooks import ASLEEP, Link, Phase, Plan
 from flybridge.runtime.plugin import Context
 from flybridge.services.space_center.parts.deploy_angles import override_angle
-from flybridge.services.space_center.parts.overrides import Overrides, hold_gimbal, hold_surface
+from flybridge.services.space_center.parts.overrides import HoldActions, hold_gimbal, hold_surface
 from flybridge.services.space_center.parts.stage_tables import StageTables
 from flybridge.sim.modules.attitude import RcsModule
 from flybridge.sim.modules.engine import GimbalModule
@@ -101,7 +101,7 @@ class PartWork:
         # The overrides of the last steps, by part: they reach a block as late as the stick does.
         self._under_way: deque[dict[int, tuple[Vec3, Vec3]]] = deque(maxlen=sim.delays.rcs + 1)
         self.highlights = HeldParts(None, dropped)
-        self._overrides = Overrides()
+        self._overrides = HoldActions()
         self.stage_tables = StageTables()
         context.on(Phase.RESET, self._reset)
 

@@ -9,7 +9,7 @@ from flybridge.maths.vec import clamp, vec3
 from flybridge.rpc.caller import Caller
 from flybridge.runtime.hooks import AGAIN, ASLEEP, Link, Phase, Plan
 from flybridge.runtime.plugin import Context
-from flybridge.services.space_center.parts.overrides import Overrides, hold_stick
+from flybridge.services.space_center.parts.overrides import HoldActions, hold_stick
 from flybridge.sim.simulator import Simulator
 from flybridge.sim.vessel.vessel import SimVessel
 from flybridge.sim.world.ranges import note_order
@@ -43,7 +43,7 @@ class Inputs:
         self.overriding: set[int] = set()  # vessels whose inputs replace those of SAS
         self._sim = sim
         self._pilots: dict[int, set[Caller]] = {}  # by vessel
-        self._overrides = Overrides()
+        self._overrides = HoldActions()
         self._late: _LateThrottle | None = None
         self._keeping = context.on(Phase.CONTROL, self._keep_throttle, Link.AUTOPILOT - 2)
         # After the log, which takes a throttle that differs from the pilot's for a loop's doing.
