@@ -59,7 +59,8 @@ def _drive(fleet: Fleet, ship: Ship) -> None:
     if supply > 0.0 or not cheats.infinite_electricity:
         open_pool(ship, motion.charge_pool).taken -= supply * elapsed
     for resource in range(len(ship.open_pools)):
-        close_pool(ship, resource)
+        if ship.open_pools[resource] >= 0:
+            close_pool(ship, resource)
 
 
 @compiled
@@ -179,6 +180,8 @@ def actuate(fleet: Fleet) -> int:
     if not (step.again or step.settling):
         for index in range(len(fleet.addresses)):
             ship = ship_at(fleet, index)
+            if ship.motion.unloaded_steps > WINDING_DOWN:
+                continue
             for wheel in ship.leg_work:
                 tearing |= wheel.blow > 0.0
             if len(ship.frail_parts) > 0 and not ship.motion.packed:

@@ -58,10 +58,32 @@ def foresee(system: System, conic: Conic, ut: float) -> Conic:
     return conic
 
 
-def _time_to_leave(system: System, conic: Conic, ut: float) -> float:
+def lasts_for_ever(system: System, conic: Conic) -> bool:
+    """Whether its shape alone shows that it has no next patch."""
+    moons = system.moons[conic.body]
+    return _stays_inside(system, conic) and all(_misses(system, conic, moon) for moon in moons)
+
+
+def _stays_inside(system: System, conic: Conic) -> bool:
     reach = system.bodies[conic.body].sphere_of_influence
-    if conic.closed and conic.apoapsis < reach - BOUNDARY:
+    return conic.closed and conic.apoapsis < reach - BOUNDARY
+
+
+def _ring(system: System, moon: int) -> tuple[float, float]:
+    """[m] the radii between which a moon's sphere stays."""
+    orbit, reach = system.orbits[moon], system.bodies[moon].sphere_of_influence
+    return orbit.periapsis - reach, orbit.apoapsis + reach
+
+
+def _misses(system: System, conic: Conic, moon: int) -> bool:
+    inner, outer = _ring(system, moon)
+    return conic.periapsis >= outer or (conic.closed and conic.apoapsis <= inner)
+
+
+def _time_to_leave(system: System, conic: Conic, ut: float) -> float:
+    if _stays_inside(system, conic):
         return math.inf
+    reach = system.bodies[conic.body].sphere_of_influence
     position, velocity = conic.state_at(ut)
     beyond = norm(position) - reach
     if beyond > (-BOUNDARY if dot(position, velocity) > 0.0 else BOUNDARY):
@@ -70,10 +92,10 @@ def _time_to_leave(system: System, conic: Conic, ut: float) -> float:
 
 
 def _entry(system: System, conic: Conic, moon: int, start: float, end: float) -> float:
-    orbit, reach = system.orbits[moon], system.bodies[moon].sphere_of_influence
-    inner, outer = orbit.periapsis - reach, orbit.apoapsis + reach
-    if conic.periapsis >= outer or (conic.closed and conic.apoapsis <= inner):
+    if _misses(system, conic, moon):
         return math.inf
+    orbit, reach = system.orbits[moon], system.bodies[moon].sphere_of_influence
+    inner, outer = _ring(system, moon)
     # These bounds hold among the moon's radii. Time spent elsewhere is skipped in closed form.
     lowest = max(inner, conic.periapsis)
     speed = conic.speed_at_radius(lowest) + orbit.speed_at_radius(orbit.periapsis)

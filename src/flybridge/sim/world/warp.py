@@ -10,7 +10,7 @@ from flybridge.sim.physics.fleet import Fleet
 from flybridge.sim.physics.sensing import fill_in
 from flybridge.sim.physics.warping import ARRIVED, Pace, factors_for, most_rails_factor, rate_of
 from flybridge.sim.space.impact import impact_time
-from flybridge.sim.space.patches import follow, next_patch
+from flybridge.sim.space.patches import follow, lasts_for_ever, next_patch
 from flybridge.sim.space.warp import TOP_RAILS_FACTOR, rails_step
 from flybridge.sim.world.ranges import apply_ranges, enter_sphere, strike, sweep_rails
 
@@ -144,7 +144,9 @@ def _carry(vessel: SimVessel, start: float, end: float) -> None:
         return
     # Looking as far ahead as it has come makes the searches few, and wastes half of one at most.
     horizon = end + max(LOOK_AHEAD * (end - start), end - after.epoch)
-    if (patch := next_patch(system, after, end, horizon)) is not None:
+    if lasts_for_ever(system, after):
+        horizon = math.inf
+    elif (patch := next_patch(system, after, end, horizon)) is not None:
         horizon = patch.epoch
     vessel.records.motion.rails_clear_until = horizon - SEARCH_ERROR
     after.write_to(vessel.records.rails)
