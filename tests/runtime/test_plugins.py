@@ -116,7 +116,7 @@ def test_hooks_run_in_the_steps_order():
         rig.sim.restore(rig.sim.checkpoint())
         rig.step()
     step = ["control", "upkeep", "observe"]
-    assert seen == [*step, "reset", *step, "close"]
+    assert seen == ["sensed", *step, "sensed", "reset", *step, "sensed", "close"]
 
 
 @pytest.mark.parametrize(
