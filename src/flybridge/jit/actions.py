@@ -26,7 +26,7 @@ class Action:
     A kernel's arguments are bundles, ints and bools, and the step calls it without leaving
     compiled code. Any other function is called in Python, as `then` is. A step takes the action
     only if its tick is `at` plus a multiple of `every`. With `loaded_only`, its Python
-    reads nothing of the ground or the air under a vessel that is not loaded, which saves time.
+    reads no state of a vessel that is not loaded, which saves time.
     """
 
     __slots__ = ("at", "call", "every", "loaded_only", "result_format", "then", "words")
