@@ -9,13 +9,14 @@ from numpy.testing import assert_allclose
 from flybridge.core.errors import ArgumentError
 from flybridge.ksp import designs
 from flybridge.ksp.builder import CraftBuilder
+from flybridge.ksp.parts.cubes import area_facing
 from flybridge.ksp.physics import stock_physics
 from flybridge.maths import vec
 from flybridge.sim.modules.deployable import CargoBay
 from flybridge.sim.modules.parachute import ChuteState, Parachute
 from flybridge.sim.modules.separation import Fairing
 from flybridge.sim.modules.surface import SurfaceModule
-from flybridge.sim.vessel.occlusion import area_facing, occluded
+from flybridge.sim.vessel.shapes import numbers_of, occlude
 from tests.shared import shared_file
 from tests.sim.flying import launched, named, run, stack, stage, step, toss
 
@@ -58,9 +59,10 @@ def test_a_narrow_neighbour_covers_part_of_a_face():
     _, vessel = launched(stack("miniFuselage", "MK1Fuselage"))
     small, large = (part.spec.cube for part in vessel.parts)
     up, down = (0.0, 1.0, 0.0), (0.0, -1.0, 0.0)
-    left = occluded(large, [(up, area_facing(small, down))])
-    assert (left.area[2], left.drag[2]) == pytest.approx((0.91, 0.96), abs=0.005)  # the game's
-    assert vessel.parts[1].cube.row.area_plus[1] == pytest.approx(left.area[2])
+    left = numbers_of(large)
+    occlude(left, [(*up, area_facing(small.area, down))])
+    assert (left[2], left[6 + 2]) == pytest.approx((0.91, 0.96), abs=0.005)  # the game's
+    assert vessel.parts[1].cube.row.area_plus[1] == pytest.approx(left[2])
     assert vessel.root.cube.row.area_minus[1] == 0.0
 
 

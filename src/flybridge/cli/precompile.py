@@ -23,7 +23,7 @@ from flybridge.core.stack import with_stack_room
 from flybridge.jit import cache_folder
 from flybridge.jit.binding import compile_for
 from flybridge.jit.dispatch import dispatcher_of
-from flybridge.judging.catch import is_colliding
+from flybridge.judging.catch import Hang, HangClock, is_colliding, time_hang
 from flybridge.judging.judge import Judge
 from flybridge.missions.guidance.entry import enter
 from flybridge.missions.guidance.planning import warm_up
@@ -31,18 +31,28 @@ from flybridge.missions.guidance.predictor import fall
 from flybridge.recording.writer import find_log, start_log
 from flybridge.services.space_center.parts import overrides
 from flybridge.services.space_center.parts.resource_transfer import Flow, Pump, pump
+from flybridge.services.tower.hold import Berth, BerthRows, is_off_berth
+from flybridge.services.tower.lock import Swing, SwingRows, watch_swing
+from flybridge.sim.modules.deployable import unfold
+from flybridge.sim.modules.engine import has_flamed_out
+from flybridge.sim.modules.leg import close_brakes, extend_leg
+from flybridge.sim.modules.piston import slide_piston
+from flybridge.sim.modules.servo import link_arms
 from flybridge.sim.physics.contact.ground import touch_ground
 from flybridge.sim.physics.contact.pairs import touch_vessels
 from flybridge.sim.physics.contact.solver import solve
 from flybridge.sim.physics.contact.touching import new_touching, touch
 from flybridge.sim.physics.contact.water import float_vessels
 from flybridge.sim.physics.exhaust import blow, new_blasts, take_blasts
-from flybridge.sim.physics.moving_parts import ArmRows, Twist, weigh_arm
+from flybridge.sim.physics.fleet import Fleet
 from flybridge.sim.physics.ports import ports_change
 from flybridge.sim.physics.sensing import fill_in
+from flybridge.sim.physics.servos import turn_servo
 from flybridge.sim.physics.ship import Ship
 from flybridge.sim.physics.sunlight import light_loaded
 from flybridge.sim.physics.warping import Pace, Pacing, coast, pace_changes
+from flybridge.sim.scene.failures import Threshold, may_fail, new_trigger
+from flybridge.sim.vessel.vessel import SimVessel
 from flybridge.wire.control_bits import Option
 from flybridge.wire.control_surfaces import SurfaceMode
 
@@ -77,7 +87,7 @@ def fly_every_kernel() -> None:
         # What only some flights come to: supposed states, orbits, the sea and other vessels.
         vessel.flight().simulate_aerodynamic_force_at(vessel.orbit.body, ZERO, Y_AXIS, IDENTITY)
         vessel.orbit.radius_at(conn.space_center.ut + 1.0)
-        compile_for(is_colliding, app.host.vessels[0].blocks)
+        _compile_tower(app)
         terrain = app.host.terrain("Kerbin")
         terrain.altitudes(np.empty((0, 3)))
         terrain.ray_length(ZERO, Y_AXIS)
@@ -91,10 +101,8 @@ def fly_every_kernel() -> None:
         compile_for(light_loaded, fleet, app.host.system.heavens)
         compile_for(ports_change, fleet, True)
         compile_for(pace_changes, Pacing(pace=Pace.new()), fleet, 0)
-        none = np.empty(0, np.int64)
-        arm = ArmRows(twist=Twist.new(), carried=none, colliding=none)
-        compile_for(weigh_arm, app.host.vessels[0].ship, arm)
         compile_for(touch, new_touching(fleet), 0)
+        _compile_tasks(app.host.vessels[0], fleet)
         _compile_guidance()
         _follow_every_frame(app, conn)
         _compile_overrides(app.host.vessels[0].ship)
@@ -135,6 +143,27 @@ def _compile_overrides(ship: Ship) -> None:
     compile_for(overrides.hold_gimbal, held, ship, 0)
     compile_for(overrides.hold_surface, held, ship, 0)
     compile_for(pump, Pump(flow=Flow.new()), ship, 0, 0)
+
+
+def _compile_tasks(vessel: SimVessel, fleet: Fleet) -> None:
+    ship, rigging, arms, shape = vessel.ship, vessel.rigging, link_arms(vessel), vessel.root.shape()
+    compile_for(turn_servo, fleet, ship, arms, 0)
+    compile_for(slide_piston, fleet, ship, arms, shape, 0)
+    compile_for(unfold, fleet, ship, rigging, shape, 0)
+    compile_for(extend_leg, fleet, ship, shape, 0, True)
+    compile_for(close_brakes, fleet, ship, rigging, 0)
+    compile_for(has_flamed_out, ship, 0)
+    compile_for(may_fail, fleet, new_trigger(0.0, Threshold.rows(0), []))
+
+
+def _compile_tower(app: App) -> None:
+    vessel, none = app.host.vessels[0], np.empty(0)
+    compile_for(is_colliding, vessel.blocks)
+    compile_for(time_hang, HangClock(hang=Hang.new()), vessel.blocks, True)
+    app.host.structures.touches_change(vessel)
+    now, state = app.runtime.times.now, vessel.blocks.state
+    compile_for(watch_swing, SwingRows(swing=Swing.new(), now=now, position=none, rates=none))
+    compile_for(is_off_berth, BerthRows(berth=Berth.new(), state=state, root_body=none))
 
 
 def _compile_guidance() -> None:
@@ -180,6 +209,8 @@ def fly_the_laws() -> None:
         for kernel in (touch_vessels, fill_in):
             compile_for(dispatcher_of(kernel), app.host.world.build_fleet())
         _compile_guidance()
+        own, fleet = app.host.vessels[0], app.host.world.build_fleet()
+        compile_for(dispatcher_of(turn_servo), fleet, own.ship, link_arms(own), 0)
         _arm_every_layer(conn, persistent_id)
 
 

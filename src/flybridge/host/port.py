@@ -250,6 +250,10 @@ class Host(ABC):
     def staging_ready(self, vessel: HostVessel) -> bool:
         """False while a staging is waiting, and for a moment after one."""
 
+    def staging_wait(self, vessel: HostVessel) -> float:
+        """[s] for which it is known not to be ready."""
+        return 0.0
+
     @abstractmethod
     def stage(self, vessel: HostVessel) -> None:
         """Fire the vessel's next stage when the next step opens."""

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 from flybridge.core.geometry import Quat, Vec3
+from flybridge.jit.actions import Action
+from flybridge.jit.records import Floats
 from flybridge.ksp.parts.modules import Module
 from flybridge.ksp.physics import VesselRanges
 from flybridge.ksp.vessel import Part, VesselDescription
@@ -25,6 +27,10 @@ class HostHinge(Protocol):
     motor_size: float  # 0..1
     effort_limit: float  # 0..1
     damping: float  # 1 is the part's own
+
+    @property
+    def live_position(self) -> Floats:
+        """(1,) for a kernel, until the vessels change."""
 
     @property
     def target(self) -> float: ...
@@ -91,6 +97,10 @@ class Structures(ABC):
         """The position [m] of its root part in the world frame, and world_from_root."""
 
     @abstractmethod
+    def live_root_body(self, vessel: HostVessel) -> Floats:
+        """[m] (3,) its root part's position, for a kernel, until the vessels change."""
+
+    @abstractmethod
     def owner(self, flight_id: int) -> HostVessel | None:
         """The vessel that has this part."""
 
@@ -101,6 +111,10 @@ class Structures(ABC):
     @abstractmethod
     def touches(self, vessel: HostVessel) -> list[Touch]:
         """One touch for each pair of parts in contact. Read it after `actuate`."""
+
+    @abstractmethod
+    def touches_change(self, vessel: HostVessel) -> Action:
+        """Gives true once other parts touch than do now. It holds until the vessels change."""
 
     @abstractmethod
     def terrain_altitude(self, ground: Ground) -> float:

@@ -13,13 +13,14 @@ from dataclasses import replace
 
 from flybridge.app import App, Scenario
 from flybridge.core.errors import InputError
-from flybridge.core.geometry import Y_AXIS, Vec3
+from flybridge.core.geometry import Y_AXIS, ZERO, Vec3
 from flybridge.flightlog.schema import CATCH_CONTACT
 from flybridge.host.blocks import Blocks
 from flybridge.host.port import HostVessel
 from flybridge.host.structures import Ground, Structures
 from flybridge.jit import kernel
 from flybridge.jit.actions import Action
+from flybridge.jit.records import Bundle, Record
 from flybridge.judging.history import ON_SURFACE, VesselHistory
 from flybridge.judging.judge import Judge
 from flybridge.judging.observing import STOPPED
@@ -77,6 +78,17 @@ def erect_tower(app: App, booster: VesselHistory, craft: str, place: LandingTarg
     app.advance()
 
 
+class Hang(Record):
+    """On both pins with no thrust."""
+
+    since: float = math.nan  # [s] UT
+    length: float  # [s]
+
+
+class HangClock(Bundle):
+    hang: Hang
+
+
 class TowerWatch:
     """Watches the active vessel against the tower that stands at `place`."""
 
@@ -89,10 +101,15 @@ class TowerWatch:
         )
         self._pins: tuple[HostVessel, int, dict[int, Vec3]] | None = None
         self._free: deque[Arrival] = deque(maxlen=_LATE_STEPS)
-        self._hung_since = math.nan
+        self._clock = HangClock(hang=Hang.new())
         self._tower_parts = len(self._tower.part_infos)  # none until the game has loaded it
-        self.seen = AtTheTower()
+        self._seen = AtTheTower()
         runtime.plugins.load([Plugin("TowerWatch", "1", self._build, listed=False)])
+
+    @property
+    def seen(self) -> AtTheTower:
+        self._seen.hung_s = self._clock.hang.length
+        return self._seen
 
     def note_target(self) -> None:
         """Tell the log where the middle of the rails is, and which parts the pins are."""
@@ -113,21 +130,17 @@ class TowerWatch:
         return []
 
     def _observe(self) -> Plan:
-        booster, seen = self._judge.main, self.seen
-        state = booster.state
-        if self._structures is None:
+        booster, structures = self._judge.main, self._structures
+        vessel = booster.vessel
+        if structures is None:
             self._count_tower_parts()
-            carrying = self._carrying_by_height(booster)
-        elif state.parts_colliding or seen.arrival:
-            carrying = self._carrying_by_touch(booster.vessel, self._structures)
-        else:
-            return Plan(unless=(Action(is_colliding, booster.vessel.blocks),), heeds_clients=False)
-        if carrying != 2 or any(state.engine_force_body):
-            self._hung_since = math.nan
-        elif math.isnan(self._hung_since):
-            self._hung_since = state.ut
-        seen.hung_s = 0.0 if math.isnan(self._hung_since) else state.ut - self._hung_since
-        return AGAIN
+            time_hang(self._clock, vessel.blocks, self._carrying_by_height(booster) == 2)
+            return AGAIN
+        if not (booster.state.parts_colliding or self._seen.arrival):
+            return Plan(unless=(Action(is_colliding, vessel.blocks),), heeds_clients=False)
+        hangs = self._carrying_by_touch(vessel, structures) == 2
+        timing = Action(time_hang, self._clock, vessel.blocks, hangs)
+        return Plan((timing,), unless=(structures.touches_change(vessel),), heeds_clients=False)
 
     def _carrying_by_touch(self, vessel: HostVessel, structures: Structures) -> int:
         """How many pins lie on a rail."""
@@ -139,7 +152,7 @@ class TowerWatch:
                 carrying.add(touch.part.persistent_id)
             else:
                 self._strike(f"Its {touch.part.name} hit the tower's {touch.other_part.name}.")
-        if carrying and self.seen.arrival is None and len(pins) == 2 and (rails := self._rails()):
+        if carrying and self._seen.arrival is None and len(pins) == 2 and (rails := self._rails()):
             self._arrive(_measure(vessel, list(pins.values()), rails))
         return len(carrying)
 
@@ -156,7 +169,7 @@ class TowerWatch:
         gaps = [vec.dot(vec.sub(_point_fixed(vessel, pin), rails.middle), up) for pin in pins]
         gaps = [gap - RESTING for gap in gaps]
         over, touching = now.miss_m < ON_THE_RAILS, state.situation in ON_SURFACE
-        if self.seen.arrival is None:
+        if self._seen.arrival is None:
             if over and self._free and min(gaps) < (GIVE if touching else 0.0):
                 # A touch slows it, so the fastest of its last steps is one that was still free.
                 self._arrive(max(self._free, key=lambda each: each.sink_rate_ms))
@@ -167,7 +180,7 @@ class TowerWatch:
                     self._strike("It touched the tower before its pins met the rails.")
             else:
                 self._free.clear()
-        return sum(abs(gap) < GIVE for gap in gaps) if self.seen.arrival and over else 0
+        return sum(abs(gap) < GIVE for gap in gaps) if self._seen.arrival and over else 0
 
     def _count_tower_parts(self) -> None:
         if self._tower.loaded:
@@ -176,12 +189,12 @@ class TowerWatch:
                 self._strike("The tower lost parts.")
 
     def _arrive(self, arrival: Arrival) -> None:
-        self.seen.arrival = arrival
+        self._seen.arrival = arrival
         self._marks.mark(CATCH_CONTACT)
 
     def _strike(self, sentence: str) -> None:
-        if sentence not in self.seen.strikes:
-            self.seen.strikes.append(sentence)
+        if sentence not in self._seen.strikes:
+            self._seen.strikes.append(sentence)
 
     def _pins_body(self, vessel: HostVessel) -> dict[int, Vec3]:
         """[m] by persistentId."""
@@ -208,6 +221,16 @@ class TowerWatch:
 @kernel
 def is_colliding(blocks: Blocks) -> bool:
     return blocks.state.parts_colliding > 0
+
+
+@kernel
+def time_hang(clock: HangClock, blocks: Blocks, on_both_pins: bool) -> None:
+    hang, state = clock.hang, blocks.state
+    if not on_both_pins or state.engine_force_body != ZERO:
+        hang.since = math.nan
+    elif math.isnan(hang.since):
+        hang.since = state.ut
+    hang.length = 0.0 if math.isnan(hang.since) else state.ut - hang.since
 
 
 def _measure(vessel: HostVessel, pins_body: list[Vec3], rails: Rails) -> Arrival:

@@ -157,6 +157,10 @@ class Simulator(Host):
         own = self.find(vessel.persistent_id)
         return own is None or self.ut >= own.staging_blocked_until
 
+    def staging_wait(self, vessel: HostVessel) -> float:
+        wait = self._own(vessel).staging_blocked_until - self.ut
+        return wait if 0.0 < wait < math.inf else 0.0
+
     def stage(self, vessel: HostVessel) -> None:
         own = self._own(vessel)
         if own.stage_locked:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from flybridge.core.geometry import Vec3
+from flybridge.jit import compiled
 from flybridge.maths.vec import vec3
 
 
@@ -19,6 +20,17 @@ class DragCube:
     drag: tuple[float, ...]  # (6,) coefficient
     center: Vec3  # [m] of the bounding box
     size: Vec3  # [m]
+
+
+@compiled
+def area_facing(areas: Sequence[float], direction: Vec3) -> float:
+    """[m²] of the faces that look along `direction`, a unit vector of the part's frame."""
+    total = 0.0
+    for axis in range(3):
+        cosine = direction[axis]
+        if abs(cosine) > 1e-4:
+            total += abs(cosine) * areas[2 * axis + (cosine < 0.0)]
+    return total
 
 
 def mean_cube(a: DragCube, b: DragCube) -> DragCube:

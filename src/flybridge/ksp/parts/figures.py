@@ -93,9 +93,15 @@ def wing(spec: Module) -> Figures:
     }
 
 
-def wing_pose(spec: Module, body_from_part: Quat) -> Figures:
-    turn = compose(body_from_part, PART_FROM_AIRBRAKE if spec.kind is AIRBRAKES else IDENTITY)
+def wing_mount(spec: Module) -> tuple[Quat, Vec3]:
+    """part_from_surface, and the normal in the surface's frame."""
     normal = scale(named_axis(spec, "transformDir"), spec.number("transformSign", 1.0))
+    return PART_FROM_AIRBRAKE if spec.kind is AIRBRAKES else IDENTITY, normal
+
+
+def wing_pose(spec: Module, body_from_part: Quat) -> Figures:
+    part_from_surface, normal = wing_mount(spec)
+    turn = compose(body_from_part, part_from_surface)
     return {"body_from_surface": turn, "normal_body": rotate(turn, normal)}
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from flybridge.core.errors import InvalidOperationError
-from flybridge.runtime.hooks import AGAIN, ASLEEP, Phase, Plan
+from flybridge.runtime.hooks import ASLEEP, Phase, Plan
 from flybridge.runtime.plugin import Context
 
 # A lock of the game is a mask over its controls. Staging is the only control that ours cover.
@@ -12,7 +12,7 @@ STAGING_MASK = "0x40"
 
 class StagingQueue:
     def __init__(self, context: Context) -> None:
-        self._host = context.host
+        self._host, self._clock = context.host, context.clock
         self.done = 0
         self._waiting = 0
         self._firing = False  # the host has one, and carries it out as the next step opens
@@ -41,7 +41,10 @@ class StagingQueue:
         if self._firing:  # no call is served before it is carried out
             self._firing = False
             self.done += 1
-        return AGAIN if self._waiting else ASLEEP
+        if not self._waiting or (active := self._host.active) is None or active.packed:
+            return ASLEEP
+        steps = int(self._host.staging_wait(active) / self._host.dt)
+        return Plan(until=self._clock.tick + steps, heeds_clients=False)
 
     def _clear(self) -> None:
         self._waiting, self._firing = 0, False

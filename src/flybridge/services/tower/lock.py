@@ -3,11 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections import deque
 from enum import IntEnum
 
-from flybridge.host.port import Host, HostVessel
+import numpy as np
+
+from flybridge.host.port import HostVessel
 from flybridge.host.structures import HostHinge, Structures
+from flybridge.jit import kernel
+from flybridge.jit.actions import Action
+from flybridge.jit.records import Bundle, Floats, Record
+from flybridge.maths.exact import remainder
+from flybridge.runtime.plugin import Context
+from flybridge.runtime.ticking import OpenStep
 from flybridge.services.tower.facts import flat, in_physics
 from flybridge.wire.tower import HINGE_LOCK
 
@@ -29,64 +36,108 @@ def unwatched_status(hinge: HostHinge) -> list[float]:
     return flat(HINGE_LOCK, {**counts, "locked": hinge.locked, "angle_deg": _degrees(hinge)})
 
 
+class Swing(Record):
+    """Angles are in degrees, and NaN stands for what is not known yet."""
+
+    state: int
+    max_rate: float
+    timeout: float  # [s]
+    start: float  # [s] UT
+    end: float
+    angle: float = math.nan  # at the step before
+    least_rate: float = math.nan
+    heading: float  # the last change of angle that was not zero
+    steps: int
+    turning_points: int
+    rate_count: int
+
+
+class SwingRows(Bundle):
+    swing: Swing
+    now: OpenStep
+    position: Floats  # [rad] (1,)
+    rates: Floats  # [deg/s] a ring of the last ones
+
+
+_ARMED, _EXPIRED = int(LockState.ARMED), int(LockState.EXPIRED)
+
+
+@kernel
+def watch_swing(rows: SwingRows) -> bool:
+    """Gives whether it is time to lock."""
+    swing, angle = rows.swing, math.degrees(rows.position[0])
+    change, swing.angle = remainder(angle - swing.angle, 360.0), angle  # the short way round
+    rate = abs(change) / rows.now.dt
+    if not math.isnan(change):
+        rows.rates[swing.rate_count % AVERAGED_STEPS] = rate
+        swing.rate_count += 1
+    if swing.state != _ARMED:
+        return False
+    swing.end, swing.steps = rows.now.ut, swing.steps + 1
+    if not math.isnan(change):
+        swing.least_rate = swing.least_rate if swing.least_rate < rate else rate
+        swing.turning_points += change * swing.heading < 0.0
+        swing.heading = swing.heading if change == 0.0 else change
+    if rate <= swing.max_rate:
+        return True
+    if swing.end - swing.start > swing.timeout + 1e-9:
+        swing.state = _EXPIRED
+    return False
+
+
 class LockWatcher:
-    """Angles are in degrees. After it ends, it still keeps the hinge's mean rate."""
+    """After it ends, it still keeps the hinge's mean rate."""
 
     def __init__(
         self,
-        host: Host,
+        context: Context,
         structures: Structures,
         flight_id: int,
         hinge: HostHinge,
         max_rate_deg_s: float,
         timeout: float,
     ) -> None:
-        self._host, self._structures, self._flight_id = host, structures, flight_id
-        self._hinge, self._max_rate, self._timeout = hinge, max_rate_deg_s, timeout
+        self._context, self._structures, self._flight_id = context, structures, flight_id
+        self._hinge, self._rates, ut = hinge, np.zeros(AVERAGED_STEPS), context.host.ut
+        self._swing = Swing.new(max_rate=max_rate_deg_s, timeout=timeout, start=ut, end=ut)
+        self._swing.state = LockState.ALREADY_LOCKED if hinge.locked else LockState.ARMED
         self._vessel: HostVessel | None = None
         self._generation = -1
-        self._state = LockState.ALREADY_LOCKED if hinge.locked else LockState.ARMED
-        self._start = self._end = host.ut
-        self._angle: float | None = None  # at the step before
-        self._rates: deque[float] = deque(maxlen=AVERAGED_STEPS)
-        self._least_rate: float | None = None
+        self._action: Action | None = None
         self._lock: dict[str, float] = {}
-        self._steps = self._turning_points = 0
-        self._heading = 0.0  # the last change of angle that was not zero
 
-    def step(self) -> None:
-        live = self._live()
-        change = self._measure() if live else None
+    def plan(self) -> Action | None:
+        """What it does in this step and the next, until a client acts or the vessels change."""
+        swing, live = self._swing, self._live()
+        if swing.state == LockState.ARMED and (not live or self._hinge.locked):
+            swing.state = LockState.ALREADY_LOCKED if live else LockState.LOST
+            swing.end = self._context.host.ut
         if not live:
-            self._angle = None
-            self._rates.clear()
-        if self._state is not LockState.ARMED:
-            return
-        self._end = self._host.ut
-        if not live:
-            self._state = LockState.LOST
-        elif self._hinge.locked:
-            self._state = LockState.ALREADY_LOCKED
-        else:
-            self._watch(change)
+            swing.angle, swing.rate_count = math.nan, 0
+            return None
+        if self._action is None:
+            now, position = self._context.runtime.times.now, self._hinge.live_position
+            rows = SwingRows(swing=swing, now=now, position=position, rates=self._rates)
+            self._action = Action(watch_swing, rows, then=self._take_lock)
+        return self._action
 
     def cancel(self) -> None:
-        if self._state is LockState.ARMED:
-            self._state = LockState.CANCELLED
+        if self._swing.state == LockState.ARMED:
+            self._swing.state = LockState.CANCELLED
 
     def status(self) -> list[float]:
-        live, rates = self._live(), self._rates
+        swing, live, rates = self._swing, self._live(), self._last_rates()
         values = {
-            "state": self._state,
-            "elapsed_s": self._end - self._start,
-            "max_rate_deg_s": self._max_rate,
-            "timeout_s": self._timeout,
-            "steps": self._steps,
-            "min_rate_deg_s": self._least_rate,
+            "state": swing.state,
+            "elapsed_s": swing.end - swing.start,
+            "max_rate_deg_s": swing.max_rate,
+            "timeout_s": swing.timeout,
+            "steps": swing.steps,
+            "min_rate_deg_s": swing.least_rate,
             "ksp_average_rate_deg_s": sum(rates) / len(rates) if live and rates else None,
             "locked": self._hinge.locked if live else None,
             "angle_deg": _degrees(self._hinge),
-            "turning_points": self._turning_points,
+            "turning_points": swing.turning_points,
         }
         return flat(HINGE_LOCK, values | self._lock)
 
@@ -94,31 +145,17 @@ class LockWatcher:
         vessel = self._vessel
         if vessel is None or vessel.topology_generation != self._generation or not vessel.loaded:
             vessel = self._vessel = self._structures.owner(self._flight_id)
-            self._generation = vessel.topology_generation if vessel else -1
+            self._generation, self._action = vessel.topology_generation if vessel else -1, None
         return vessel is not None and in_physics(vessel)
 
-    def _measure(self) -> float | None:
-        """The change of angle since the step before, the short way round."""
-        before, self._angle = self._angle, _degrees(self._hinge)
-        if before is None:
-            return None
-        change = math.remainder(self._angle - before, 360.0)
-        self._rates.append(abs(change) / self._host.dt)
-        return change
+    def _last_rates(self) -> list[float]:
+        counted = range(self._swing.rate_count)[-AVERAGED_STEPS:]
+        return [float(self._rates[each % AVERAGED_STEPS]) for each in counted]
 
-    def _watch(self, change: float | None) -> None:
-        self._steps += 1
-        if change is not None:
-            rate = self._rates[-1]
-            self._least_rate = rate if self._least_rate is None else min(rate, self._least_rate)
-            self._turning_points += change * self._heading < 0.0
-            self._heading = change or self._heading
-            if rate <= self._max_rate:
-                self._hinge.locked, self._state = True, LockState.LOCKED
-                self._lock = {"lock_angle_deg": _degrees(self._hinge), "lock_rate_deg_s": rate}
-                return
-        if self._end - self._start > self._timeout + 1e-9:
-            self._state = LockState.EXPIRED
+    def _take_lock(self, _: object) -> None:
+        self._hinge.locked, self._swing.state = True, LockState.LOCKED
+        rate = self._last_rates()[-1]
+        self._lock = {"lock_angle_deg": _degrees(self._hinge), "lock_rate_deg_s": rate}
 
 
 def _degrees(hinge: HostHinge) -> float:

@@ -116,7 +116,7 @@ class Tower(WorksMembers):
         if vessel is None or not in_physics(vessel):
             raise InvalidOperationError("the vessel is unloaded or packed", Code.NOT_LOADED)
         watcher = self._works.watchers[flight_id] = LockWatcher(
-            self._host, self._structures, flight_id, hinge, max_rate_deg_s, timeout_s
+            self._works.context, self._structures, flight_id, hinge, max_rate_deg_s, timeout_s
         )
         return watcher.status()
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from flybridge.core.clock import NEVER
 from flybridge.core.errors import Code, InvalidOperationError
 from flybridge.core.events import Entry
 from flybridge.host.port import Host, HostVessel
 from flybridge.host.structures import Structures
-from flybridge.runtime.hooks import AGAIN, IDLE, Phase, Plan
+from flybridge.runtime.hooks import Phase, Plan
 from flybridge.runtime.plugin import Context
 from flybridge.services.tower.bubble import Bubble
 from flybridge.services.tower.facts import is_tower, stands
@@ -29,7 +30,7 @@ class Works:
         self.grounds: dict[int, GroundJoints] = {}
         self._towers: list[HostVessel] = []
         self._stale = True
-        context.on(Phase.UPKEEP, self._upkeep)
+        self.hook = context.on(Phase.UPKEEP, self._upkeep)
         context.on(Phase.RESET, self._reset)
         context.on(Phase.CLOSE, self._reset)
         context.listen(self._hear)
@@ -47,17 +48,15 @@ class Works:
             self.hold = None
 
     def _upkeep(self) -> Plan:
-        if self.hold is not None and not self.hold.step():
+        if (check := self.hold and self.hold.keep()) is None:
             self.release()
         self._anchor_towers()
-        busy = bool(self.hold or self.watchers)
-        for watcher in self.watchers.values():
-            watcher.step()
-        for bubble in self.bubbles.values():
-            busy |= bubble.step()
+        watching = tuple(filter(None, [watcher.plan() for watcher in self.watchers.values()]))
+        settling = [bubble.step() for bubble in self.bubbles.values()]
         for ground in self.grounds.values():
             ground.step()
-        return AGAIN if busy else IDLE
+        heeds = bool(check or self.watchers or self.bubbles or self.grounds)
+        return Plan(watching, 0 if any(settling) else NEVER, (check,) if check else (), heeds)
 
     def _anchor_towers(self) -> None:
         if self._stale:
@@ -100,6 +99,7 @@ class WorksMembers:
     def _works(self) -> Works:
         if self._works_if_any is None:
             raise InvalidOperationError(UNSUPPORTED, Code.UNSUPPORTED_MODE)
+        self._works_if_any.hook.wake()  # the caller may give it work
         return self._works_if_any
 
     @property

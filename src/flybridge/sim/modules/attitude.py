@@ -13,10 +13,10 @@ from flybridge.ksp.parts import figures, kinds
 from flybridge.ksp.parts.engines import propellants, specific_impulse
 from flybridge.ksp.parts.modules import Module
 from flybridge.ksp.physics import STANDARD_GRAVITY
-from flybridge.maths.vec import scale
 from flybridge.sim.modules.actions import Actions, switches
 from flybridge.sim.modules.base import Cut, RowModule
 from flybridge.sim.modules.engine import Consumer
+from flybridge.sim.physics.rigging import THRUSTER
 from flybridge.sim.physics.ship import RcsWork, WheelWork
 from flybridge.sim.saves.fields import Field, vector
 
@@ -81,6 +81,9 @@ class RcsModule(Consumer[Rcs]):
             uses_throttle=spec.flag("useThrottle", False),
         )
         self._nozzles = self._slot("rcs_nozzles", RcsNozzle, count)
+        points = [shape.position for shape in spec.nozzles]
+        pushes = [shape.force_direction for shape in spec.nozzles]
+        self._mount(THRUSTER, self._nozzles, point=points, direction=pushes)
 
     @property
     def nozzles(self) -> Rows[RcsNozzle]:
@@ -116,6 +119,3 @@ class RcsModule(Consumer[Rcs]):
     def place(self) -> None:
         part = self.part
         self._work.row.shielded = part.shielded and not self.spec.flag("shieldedCanThrust", False)
-        for nozzle, shape in zip(self.nozzles, self.spec.nozzles, strict=True):
-            nozzle.position_body = part.point_body(shape.position)
-            nozzle.exhaust_body = scale(part.direction_body(shape.force_direction), -1.0)

@@ -20,9 +20,12 @@ from flybridge.ksp.parts.cubes import DragCube
 from flybridge.ksp.parts.kinds import ModuleKind
 from flybridge.ksp.parts.modules import Module
 from flybridge.sim.modules.actions import Actions
+from flybridge.sim.physics.rigging import Mount
 from flybridge.sim.saves.fields import Field, apply, lines_of
+from flybridge.sim.vessel.shapes import blend
 from flybridge.sim.vessel.solids import Solid
 from flybridge.sim.vessel.tables import R, RowSlot
+from flybridge.sim.world.tasks import WorldTask
 
 if TYPE_CHECKING:
     from flybridge.sim.vessel.layout import VesselLayout
@@ -59,13 +62,33 @@ class Watched(Generic[T]):
         self._effect(module)
 
 
-class SimModule:
+class InRow(Generic[T]):
+    """An attribute that kernels use too: the field of that name in its module's `row`."""
+
+    def __init__(self, effect: Callable[[Any], None] | None = None) -> None:
+        self._effect = effect
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, module: Any, owner: type) -> T:
+        value: T = getattr(module.row, self._name)
+        return value
+
+    def __set__(self, module: Any, value: T) -> None:
+        setattr(module.row, self._name, value)
+        if self._effect is not None:
+            self._effect(module)
+
+
+class SimModule(WorldTask):
     """Each setting of its kind is an attribute. Behind a property or `Watched` that is `_name`."""
 
     kinds: ClassVar[tuple[ModuleKind, ...]] = ()  # those that the class flies
     actions: ClassVar[Actions] = {}  # by the game's ids
     saved_state: ClassVar[tuple[Field, ...]] = ()  # what has a memory and is no setting
     decides_stages: ClassVar[bool] = False  # whether the stage table reads its settings
+    _mounted: RowSlot[Any] | None = None
 
     def __init__(self, part: SimPart, spec: Module) -> None:
         self.part, self.spec, self.name = part, spec, spec.name
@@ -95,15 +118,19 @@ class SimModule:
         """Do what staging asks. The joints are cut afterwards, all at once."""
         return []
 
-    def run(self, dt: float) -> bool:
-        """Go on with a motion that was started. Gives whether there is more to do."""
-        return False
+    def is_gone(self) -> bool:
+        return self.part.id not in self.part.vessel.world.parts
 
     def link(self, layout: VesselLayout) -> None:
         """Write into its rows the indices of other rows, of its curves and of its propellants."""
 
+    def link_mounts(self) -> None:
+        if self._mounted is not None:
+            for row, mount in enumerate(self.slots["mounts"].rows, self._mounted.start):
+                mount.part, mount.row = self.part.index, row
+
     def place(self) -> None:
-        """Write the part's pose and shielding into its rows."""
+        """Write into its rows what follows from the part's shielding, or from its own state."""
 
     def saved(self) -> dict[str, Any]:
         """Its settings as they are now, by the game's keys and in its units."""
@@ -143,9 +170,13 @@ class SimModule:
         """[units/s] that it makes steadily; negative if it draws."""
         return 0.0
 
+    def blending(self) -> tuple[DragCube, DragCube, float] | None:
+        """The two cubes between which it moves its part, and the share of the way."""
+        return None
+
     def drag_cube(self) -> DragCube | None:
         """The part's cube, if this module decides it."""
-        return None
+        return blend(*blending) if (blending := self.blending()) else None
 
     def lid(self) -> tuple[Vec3, float] | None:
         """A direction of the part, and the area [m²] that is covered there without a node."""
@@ -170,13 +201,18 @@ class SimModule:
         return None
 
     def _start(self) -> None:
-        """Have `run` called at every step, until it is done."""
+        """Be a task of the world, until `run` gives False."""
         self.part.vessel.world.start(self)
 
     def _slot(self, table: str, record: type[R], count: int = 1, /, **values: Any) -> RowSlot[R]:
-        """Its rows in the table of that name in `Ship` or `Blocks`."""
+        """Its rows in the table of that name in `Ship`, `Blocks` or `Rigging`."""
         self.slots[table] = slot = RowSlot(record, count, **values)
         return slot
+
+    def _mount(self, table: int, rows: RowSlot[Any], **figures: Any) -> None:
+        """Have those rows follow the part's pose. Each figure is for all, or lists one for each."""
+        self._mounted = rows
+        self._slot("mounts", Mount, rows.count, table=table, **(figures if rows.count else {}))
 
     def _holder(self, setting: str) -> object:
         return self

@@ -6,18 +6,23 @@ import math
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from flybridge.host.effectors import Animation
+from flybridge.jit import kernel
+from flybridge.jit.actions import Action
 from flybridge.ksp.parts import kinds
 from flybridge.ksp.parts.cubes import DragCube
 from flybridge.ksp.parts.kinds import ModuleKind
 from flybridge.ksp.parts.modules import Module
 from flybridge.maths.vec import clamp, scale, vec3
 from flybridge.sim.modules.actions import Actions, switches
-from flybridge.sim.modules.base import SimModule, Watched, label, take_stock
+from flybridge.sim.modules.base import InRow, SimModule, Watched, label, take_stock
 from flybridge.sim.modules.breaking import why_broken
 from flybridge.sim.modules.separation import Fairing, Shroud
-from flybridge.sim.physics.ship import FrailPart
+from flybridge.sim.physics.fleet import Fleet
+from flybridge.sim.physics.moving_parts import place_nozzle
+from flybridge.sim.physics.rigging import Fold, Rigging
+from flybridge.sim.physics.ship import FrailPart, Ship
 from flybridge.sim.saves.fields import Field, flag, share
-from flybridge.sim.vessel.occlusion import blend
+from flybridge.sim.vessel.shapes import Shape, change_shape
 from flybridge.sim.vessel.solids import Solid, box_of
 
 if TYPE_CHECKING:
@@ -42,9 +47,11 @@ class Deployable(SimModule):
     )
     cube_states = ("RETRACTED", "EXTENDED_A")
     frail: ClassVar[bool] = True
+    opening, extension = InRow[bool](), InRow[float]()
 
     def __init__(self, part: SimPart, spec: Module) -> None:
         super().__init__(part, spec)
+        self._fold = self._slot("folds", Fold, duration=spec.mesh.get("clip_s", USUAL_DURATION))
         self.deployable = "RETRACTED" in part.spec.cubes or spec.flag("isTracking", True)
         self.retractable = self.deployable and spec.flag("retractable", True)
         self.opening = spec.text("deployState", "").startswith("EXTEND") or not self.deployable
@@ -58,15 +65,26 @@ class Deployable(SimModule):
             most_speed=spec.number("impactResistance", USUAL_IMPACT_RESISTANCE),
         )
 
+    @property
+    def row(self) -> Fold:
+        return self._fold.row
+
+    @property
+    def index(self) -> int:
+        return self._fold.start
+
     def deploy(self, on: bool) -> None:
         if self.deployable and not self.broken and (self._can_open() if on else self.retractable):
             self.opening = on
             self._start()
 
+    def action(self, fleet: Fleet) -> Action:
+        part, vessel = self.part, self.part.vessel
+        self.row.blends = part.shaper() is self
+        return Action(unfold, fleet, vessel.ship, vessel.rigging, part.shape(), self.index)
+
     def run(self, dt: float) -> bool:
-        if self.extension != self.opening:
-            step = dt / self.spec.mesh.get("clip_s", USUAL_DURATION)
-            self.extension = clamp(self.extension + (step if self.opening else -step), 0.0, 1.0)
+        if self.extension != self.row.before:
             self._moved()
         return self.extension != self.opening
 
@@ -76,6 +94,7 @@ class Deployable(SimModule):
         sentence = why_broken(self, self._limits.row) if exposed else None
         if sentence:
             self.broken, self.opening, self.extension = True, False, 0.0
+            self.part.expose()
             self._moved()
         return sentence
 
@@ -86,9 +105,9 @@ class Deployable(SimModule):
         state = "EXTENDED" if self.opening else "RETRACTED"
         return {"deployState": "BROKEN" if self.broken else state}
 
-    def drag_cube(self) -> DragCube | None:
+    def blending(self) -> tuple[DragCube, DragCube, float] | None:
         stowed, out = map(self.part.spec.cubes.get, self.cube_states)
-        return blend(stowed, out, self.extension) if stowed and out else None
+        return (stowed, out, self.extension) if stowed and out else None
 
     def outline(self) -> Solid | None:
         cube = self.drag_cube()
@@ -98,8 +117,26 @@ class Deployable(SimModule):
         return not self.part.shielded
 
     def _moved(self) -> None:
+        """Called at least for the first and the last step of a motion."""
         self.place()
-        self.part.expose()
+
+
+@kernel
+def unfold(fleet: Fleet, ship: Ship, rigging: Rigging, shape: Shape, row: int) -> bool:
+    """Gives whether it has arrived."""
+    fold = rigging.folds[row]
+    fold.before = fold.extension
+    if fold.extension != fold.opening:
+        step = fleet.step.dt / fold.duration
+        fold.extension = clamp(fold.extension + (step if fold.opening else -step), 0.0, 1.0)
+        change_shape(ship, shape, fold.blends, fold.extension)
+    if fold.animation >= 0:
+        animation = ship.blocks.animations[fold.animation]
+        animation.opening, animation.extension = fold.opening, fold.extension
+        for mount in rigging.mounts:
+            if mount.fold == row:
+                place_nozzle(ship, rigging, mount)
+    return fold.extension == fold.opening
 
 
 class Door(Deployable):
@@ -125,27 +162,23 @@ class Door(Deployable):
         turns_deg = spec.mesh.get("nozzle_turns", ())
         self.nozzle_turns = [scale(vec3(turn), math.radians(1.0)) for turn in turns_deg]
 
-    def run(self, dt: float) -> bool:
-        was_closed = self.extension == 0.0
-        moving = super().run(dt)
-        for module in self.part.modules if self.nozzle_turns else (self,):
-            module.place()
-        if self.is_bay_door and was_closed != (self.extension == 0.0):
-            self.part.vessel.reshape()
-        return moving
-
     def saved(self) -> dict[str, Any]:
         backward = self.cube_states[0] == "A"
         return {"animTime": abs(backward - self.extension)}
 
     def link(self, layout: VesselLayout) -> None:
         label(self._row.row, self)
+        self.row.animation = self._row.start
 
     def place(self) -> None:
         self._row.row.opening, self._row.row.extension = self.opening, self.extension
 
     def _can_open(self) -> bool:
         return True
+
+    def _moved(self) -> None:
+        if self.is_bay_door and 0.0 in (self.row.before, self.extension):
+            self.part.vessel.reshape()
 
 
 class CargoBay(SimModule):

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from flybridge.core.geometry import Y_AXIS, Vec3
 from flybridge.host.commands import EngineCommand, PivotCommand
 from flybridge.host.effectors import Engine, Gimbal, Nozzle, Pivot
+from flybridge.jit import kernel
+from flybridge.jit.actions import Action
 from flybridge.jit.records import Rows
 from flybridge.ksp.files.config_node import ConfigNode
 from flybridge.ksp.files.save_writer import node_of
@@ -16,7 +18,7 @@ from flybridge.ksp.parts import figures, kinds
 from flybridge.ksp.parts.engines import Propellant, engines
 from flybridge.ksp.parts.modules import Module
 from flybridge.ksp.physics import STANDARD_GRAVITY
-from flybridge.maths.vec import clamp, quat_from_turn, rotate, scale, vec3
+from flybridge.maths.vec import clamp, vec3
 from flybridge.sim.modules.actions import Actions, axis_switches, switches
 from flybridge.sim.modules.base import (
     Cut,
@@ -27,8 +29,10 @@ from flybridge.sim.modules.base import (
     take_stock,
 )
 from flybridge.sim.modules.deployable import Door
+from flybridge.sim.physics import rigging
 from flybridge.sim.physics.actuators.feed import EMPTY
-from flybridge.sim.physics.ship import DelayedOverride, EngineWork
+from flybridge.sim.physics.fleet import Fleet
+from flybridge.sim.physics.ship import DelayedOverride, EngineWork, Ship
 from flybridge.sim.saves.fields import (
     Field,
     apply,
@@ -111,6 +115,9 @@ class EngineModule(Consumer[Engine]):
         self._nozzles = self._slot("nozzles", Nozzle, count)
         for nozzle, given in zip(self.nozzles, figures.nozzles(spec, count), strict=True):
             nozzle.multiplier, nozzle.share = given["multiplier"], given["share"]
+        points = [shape.position for shape in spec.nozzles]
+        pushes = [shape.force_direction for shape in spec.nozzles]
+        self._mount(rigging.NOZZLE, self._nozzles, point=points, direction=pushes)
 
     @property
     def exhaust_pushes(self) -> bool:
@@ -194,19 +201,13 @@ class EngineModule(Consumer[Engine]):
         for nozzle, shape in zip(self.nozzles, spec.nozzles, strict=True):
             nozzle.engine = self.index
             nozzle.pivot = gimbal.pivot_nearest(shape.position) if gimbal else -1
+        if reverser := self.reverser:
+            turns = reverser.nozzle_turns[: row.nozzle_count]
+            self.slots["mounts"].fill(fold=reverser.index, second=turns)
 
     def place(self) -> None:
         collider = self.part.collider.row
         collider.bell, collider.proven_bell = True, self.part.spec.name in PROVEN_BELLS
-        reverser = self.reverser
-        for index, (nozzle, shape) in enumerate(zip(self.nozzles, self.spec.nozzles, strict=True)):
-            push = shape.force_direction
-            if reverser:
-                turn = scale(reverser.nozzle_turns[index], reverser.extension)
-                push = rotate(quat_from_turn(turn), push)
-            exhaust = scale(self.part.direction_body(push), -1.0)
-            nozzle.position_body = nozzle.rest_position_body = self.part.point_body(shape.position)
-            nozzle.exhaust_body = nozzle.rest_exhaust_body = exhaust
 
 
 class GimbalModule(RowModule[Gimbal]):
@@ -224,6 +225,11 @@ class GimbalModule(RowModule[Gimbal]):
         self._pivots = self._slot("pivots", Pivot, count)
         self._slot("pivot_commands", PivotCommand, count)
         self._slot("pivot_orders", DelayedOverride, count * (part.vessel.world.delay + 1))
+        engine = part.spec.module(*kinds.ENGINES)
+        axis_x, axis_y = figures.pivot_axes(engine.nozzles[0].force_direction if engine else Y_AXIS)
+        self._mount(
+            rigging.PIVOT, self._pivots, point=self._points, direction=axis_x, second=axis_y
+        )
 
     @property
     def pivots(self) -> Rows[Pivot]:
@@ -245,25 +251,16 @@ class GimbalModule(RowModule[Gimbal]):
         distances = [math.dist(point_part, point) for point in self._points]
         return self._pivots.start + distances.index(min(distances))
 
-    def place(self) -> None:
-        engine = self.part.spec.module(*kinds.ENGINES)
-        axis_x, axis_y = figures.pivot_axes(engine.nozzles[0].force_direction if engine else Y_AXIS)
-        for pivot, point in zip(self.pivots, self._points, strict=True):
-            pivot.position_body = self.part.point_body(point)
-            pivot.axis_x_body = self.part.direction_body(axis_x)
-            pivot.axis_y_body = self.part.direction_body(axis_y)
-
 
 class ModeSwitch(SimModule):
     """Picks one of a part's two engines."""
 
     kinds, decides_stages = (kinds.ENGINE_MODES,), True
-    auto_switch: bool
+    auto_switch = Watched[bool](SimModule._start)
 
     def __init__(self, part: SimPart, spec: Module) -> None:
         super().__init__(part, spec)
         self.auto_switch &= spec.flag("autoSwitchAvailable", True)
-        self._start()
 
     @property
     def engines(self) -> list[EngineModule]:
@@ -284,6 +281,7 @@ class ModeSwitch(SimModule):
         new.selected, new.row.ignited, new.row.limiter = True, lit, old.row.limiter
         if self.spec.flag("carryOverThrottle", False):
             new.row.current_throttle = throttle
+        self._start()
 
     def act(self, action: str, on: bool = True) -> bool:
         if action == "ModeAction":
@@ -291,16 +289,27 @@ class ModeSwitch(SimModule):
             return True
         return self.current.act(action, on)
 
+    def action(self, fleet: Fleet) -> Action:
+        return Action(has_flamed_out, self.part.vessel.ship, self._watched_jet())
+
     def run(self, dt: float) -> bool:
         """A jet that flames out goes over to its rocket."""
-        if self.auto_switch:
-            engine = self.current
-            if engine.figures.breathes_air and engine.row.flameout:
-                self.toggle()
+        if has_flamed_out(self.part.vessel.ship, self._watched_jet()):
+            self.toggle()
         return self.spec.flag("autoSwitchAvailable", True)
 
     def saved(self) -> dict[str, Any]:
         return super().saved() | {"runningPrimary": self.current is self.engines[0]}
+
+    def _watched_jet(self) -> int:
+        """Its row, or -1."""
+        engine = self.current if self.auto_switch else None
+        return engine.index if engine and engine.figures.breathes_air else -1
+
+
+@kernel
+def has_flamed_out(ship: Ship, engine: int) -> bool:
+    return engine >= 0 and ship.blocks.engines[engine].flameout
 
 
 class IntakeModule(SimModule):

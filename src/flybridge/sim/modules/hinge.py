@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from typing import ClassVar
 
-from flybridge.core.geometry import Vec3
+from flybridge.jit.records import Floats
 from flybridge.ksp.parts import kinds
-from flybridge.maths.vec import scale
 from flybridge.sim.modules.actions import Actions, switches
+from flybridge.sim.modules.base import InRow
 from flybridge.sim.modules.servo import SERVO_ACTIONS, Servo
 
 
@@ -19,6 +19,10 @@ class Hinge(Servo):
         **switches("high", "ToggleHingeAction", "MaximumAngleAction", "MinimumAngleAction"),
     }
 
+    @property
+    def live_position(self) -> Floats:
+        return self._drive.rows["position"]
+
 
 class RotationServo(Servo):
     kinds, slides = (kinds.ROTATION_SERVOS,), False
@@ -26,21 +30,9 @@ class RotationServo(Servo):
         **SERVO_ACTIONS,
         **switches("high", "ToggleServoAction", "MaximumAngleAction", "MinimumAngleAction"),
     }
-    full_rotation: bool  # it ignores its limits, and takes the shorter way round
-    inverted: bool
+    wraps = True
+    full_rotation, inverted = InRow[bool](), InRow[bool]()
 
     @property
     def reach(self) -> tuple[float, float]:
         return (-math.pi, math.pi) if self.full_rotation else self.limits
-
-    def _left(self) -> float:
-        left = super()._left()
-        return math.remainder(left, math.tau) if self.full_rotation else left
-
-    def _move(self, step: float) -> None:
-        super()._move(step)
-        self.position = math.remainder(self.position, math.tau)
-
-    def _twist(self) -> tuple[Vec3, Vec3]:
-        spin, velocity = super()._twist()
-        return (scale(spin, -1.0), scale(velocity, -1.0)) if self.inverted else (spin, velocity)

@@ -3,33 +3,34 @@
 from __future__ import annotations
 
 import math
-from functools import reduce
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from flybridge.core.geometry import X_AXIS, ZERO, Vec3
 from flybridge.host.effectors import Leg, WheelType
+from flybridge.jit import compiled, kernel
+from flybridge.jit.actions import Action
 from flybridge.ksp.parts import figures, kinds
 from flybridge.ksp.parts.cubes import DragCube
 from flybridge.ksp.parts.modules import Module
-from flybridge.maths.vec import add, add_scaled, clamp, cross, dot, scale, sub, vec3
+from flybridge.maths.vec import add, add_scaled, clamp, dot, scale, sub, vec3
 from flybridge.sim.modules.actions import Actions, switches
 from flybridge.sim.modules.base import RowModule, SimModule
 from flybridge.sim.physics.contact.contacts import AUTO_FRICTION
-from flybridge.sim.physics.ship import LegWork
+from flybridge.sim.physics.fleet import Fleet
+from flybridge.sim.physics.moving_parts import wake
+from flybridge.sim.physics.rigging import LEG, Brake, Rigging
+from flybridge.sim.physics.ship import LegWork, Ship
 from flybridge.sim.saves.fields import Field, flag, number, share, vector
-from flybridge.sim.vessel.occlusion import blend
+from flybridge.sim.vessel.shapes import Shape, change_shape
 from flybridge.sim.vessel.solids import Solid, box_of
 from flybridge.sim.vessel.tables import RowSlot
 
 if TYPE_CHECKING:
+    from flybridge.sim.vessel.layout import VesselLayout
     from flybridge.sim.vessel.part import SimPart
 
 MOUNT = Solid(ZERO, (0.1, 0.1, 0.1))  # all that collides of a leg that is out, but for its foot
 LEAST_TRAVEL = 0.02  # [m]
-# In the body frame, which way a wheel drives however it is mounted: toward the nose or, where that
-# points up, toward the belly, or failing both to the right.
-AHEAD = (0.1, 1.0, 0.5)
-_SAME_SIDE = -0.5  # cosine between the struts of two wheels that can both be on the ground
 # Taken where the definition is silent.
 USUAL = {
     "configured_radius": 0.1,
@@ -91,6 +92,7 @@ class LegModule(RowModule[Leg]):
         if self.work.auto_friction and self.work.friction_factor == 1.0:  # as the editor leaves it
             self.work.friction_factor = AUTO_FRICTION
         self.slots["leg_work"] = self._work
+        self._mount(LEG, self._row, point=self._origin, direction=self._down, second=X_AXIS)
         self._work.fill(
             spring=self.row.spring_ratio * max(suspension.number("springTweakable", 1.0), 0.05),
             damper=math.sqrt(1e3 * self.row.damper_ratio)
@@ -133,14 +135,14 @@ class LegModule(RowModule[Leg]):
             self.row.deploying = on
             self._start()
 
+    def action(self, fleet: Fleet) -> Action:
+        part = self.part
+        blends = part.shaper() is self
+        return Action(extend_leg, fleet, part.vessel.ship, part.shape(), self.index, blends)
+
     def run(self, dt: float) -> bool:
-        row = self.row
-        speed = row.extend_speed if row.deploying else -row.retract_speed
-        row.extension = clamp(row.extension + speed * dt / row.animation_length, 0.0, 1.0)
-        self.part.expose()
         self.part.place_collider()
-        self.part.vessel.wake()
-        return row.extension != row.deploying
+        return self.row.extension != self.row.deploying
 
     def tear(self) -> str | None:
         """Why the step before has broken it, if it has. That is told once."""
@@ -151,11 +153,11 @@ class LegModule(RowModule[Leg]):
         load = f"{blow:,.1f} m/s; it bears {work.breaking_speed:g} m/s"
         return f"The ground broke the {self.part.spec.definition.title} at {load}."
 
-    def drag_cube(self) -> DragCube | None:
+    def blending(self) -> tuple[DragCube, DragCube, float] | None:
         cubes = self.part.spec.cubes
         if "Retracted" not in cubes or "Deployed" not in cubes:
             return None
-        return blend(cubes["Retracted"], cubes["Deployed"], self.row.extension)
+        return cubes["Retracted"], cubes["Deployed"], self.row.extension
 
     def outline(self) -> Solid:
         """Its cube's box, but with the foot where the ground has pushed it to."""
@@ -184,28 +186,24 @@ class LegModule(RowModule[Leg]):
         return MOUNT if self.row.extension > 0.0 else None
 
     def place(self) -> None:
-        row, part = self.row, self.part
-        part.collider.row.gear = True
-        row.origin_body = part.point_body(self._origin)
-        row.down_body = part.direction_body(self._down)
-        axle = part.direction_body(X_AXIS)
-        if row.wheel_type != WheelType.LEG and dot(cross(self._underside(), axle), AHEAD) < 0.0:
-            axle = scale(axle, -1.0)
-        self.work.axle_body = axle
-
-    def _underside(self) -> Vec3:
-        """Where it and the wheels on its side point together: struts may lean fore and aft."""
-        wheels = [
-            m for m in self.part.vessel.modules(LegModule) if m.row.wheel_type != WheelType.LEG
-        ]
-        downs = [wheel.part.direction_body(wheel._down) for wheel in wheels]
-        return reduce(add, (d for d in downs if dot(d, self.row.down_body) > _SAME_SIDE), ZERO)
+        self.part.collider.row.gear = True
 
     def saved(self) -> dict[str, Any]:
         return {} if self.row.wheel_type == WheelType.LEG else super().saved()
 
     def _holder(self, setting: str) -> object:
         return self.work
+
+
+@kernel
+def extend_leg(fleet: Fleet, ship: Ship, shape: Shape, row: int, blends: bool) -> bool:
+    """Gives whether it has arrived."""
+    leg = ship.blocks.legs[row]
+    speed = leg.extend_speed if leg.deploying else -leg.retract_speed
+    leg.extension = clamp(leg.extension + speed * fleet.step.dt / leg.animation_length, 0.0, 1.0)
+    change_shape(ship, shape, blends, leg.extension)
+    wake(ship.motion)
+    return leg.extension == leg.deploying
 
 
 class Brakes(SimModule):
@@ -216,8 +214,8 @@ class Brakes(SimModule):
 
     def __init__(self, part: SimPart, spec: Module) -> None:
         super().__init__(part, spec)
-        self._wanted = _brake_input(spec)
-        self._response = max(spec.number("brakeResponse", 1.0), 0.1)  # [1/s]
+        response = max(spec.number("brakeResponse", 1.0), 0.1)
+        self._brake = self._slot("brakes", Brake, wanted=_brake_input(spec), response=response)
 
     @property
     def strength(self) -> float:
@@ -233,29 +231,52 @@ class Brakes(SimModule):
     @property
     def lack(self) -> float:
         """The share that has been asked for, and does not act yet."""
-        return max((self._wanted - leg.brakes for leg in self._legs()), default=0.0)
+        return max((self._brake.row.wanted - leg.brakes for leg in self._legs()), default=0.0)
 
     @lack.setter
     def lack(self, lack: float) -> None:
         for leg in self._legs():
-            leg.work.brakes = max(0.0, self._wanted - lack)
+            leg.work.brakes = max(0.0, self._brake.row.wanted - lack)
 
     def apply(self, share: float) -> None:
         """They let go at once, and close at the part's own pace."""
-        self._wanted = share
-        if self.run(0.0):
+        self._brake.row.wanted = share
+        if not _close(self.part.vessel.ship, self._brake.row, 0.0):
             self._start()
 
+    def action(self, fleet: Fleet) -> Action:
+        vessel = self.part.vessel
+        return Action(close_brakes, fleet, vessel.ship, vessel.rigging, self._brake.start)
+
     def run(self, dt: float) -> bool:
-        for leg in self._legs():
-            leg.brakes = min(self._wanted, leg.brakes + self._response * dt)
         return self.lack > 0.0
 
+    def link(self, layout: VesselLayout) -> None:
+        if legs := self._legs():
+            self._brake.fill(first_leg=legs[0].index, end_leg=legs[-1].index + 1)
+
     def saved(self) -> dict[str, Any]:
-        return super().saved() | {"brakeInput": self._wanted}
+        return super().saved() | {"brakeInput": self._brake.row.wanted}
 
     def _legs(self) -> list[LegModule]:
         return self.part.modules_of(LegModule)
+
+
+@kernel
+def close_brakes(fleet: Fleet, ship: Ship, rigging: Rigging, row: int) -> bool:
+    return _close(ship, rigging.brakes[row], fleet.step.dt)
+
+
+@compiled
+def _close(ship: Ship, brake: Brake, dt: float) -> bool:
+    """Gives whether they act as they are asked to."""
+    closed = True
+    for leg in range(brake.first_leg, brake.end_leg):
+        work = ship.leg_work[leg]
+        work.brakes = min(brake.wanted, work.brakes + brake.response * dt)
+        closed &= work.brakes == brake.wanted
+        wake(ship.motion)
+    return closed
 
 
 class Damage(SimModule):

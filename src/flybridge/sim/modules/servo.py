@@ -1,56 +1,37 @@
 """What the robotic parts share: a motor that moves all the parts on one side of it.
 
-A servo is stiff: its position follows the drive, and loads do not bend it. The motor's effort
-limits how fast what it carries can be started and stopped, and a load that needs more stalls it.
-
+What it does in each step is in `physics/servos.py`.
 Positions and efforts are in radians and N m if it turns, and in metres and newtons if it slides.
 """
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from flybridge.core.geometry import Y_AXIS, ZERO, Vec3
+from flybridge.core.geometry import Y_AXIS
+from flybridge.jit.actions import Action
 from flybridge.ksp.parts import figures
 from flybridge.ksp.parts.catalog import FlowMode
 from flybridge.ksp.parts.modules import Module
 from flybridge.ksp.parts.settings import Number
 from flybridge.ksp.topology import Tree
-from flybridge.maths.vec import (
-    add,
-    add_scaled,
-    apply,
-    clamp,
-    compose,
-    cross,
-    dot,
-    invert,
-    quat_from_turn,
-    rotate,
-    scale,
-    sub,
-    unit_quat,
-)
+from flybridge.maths.vec import clamp, dot, sub
 from flybridge.sim.modules.actions import Actions, calls, switches
-from flybridge.sim.modules.axis_groups import axis_bindings
-from flybridge.sim.modules.base import SimModule, Watched
-from flybridge.sim.modules.engine import EngineModule
-from flybridge.sim.modules.surface import LiftingModule
-from flybridge.sim.physics.mass import LEAST_TURNING_MASS
-from flybridge.sim.physics.moving_parts import ArmRows, Twist, weigh_arm
+from flybridge.sim.modules.base import InRow, SimModule
+from flybridge.sim.physics import servos
+from flybridge.sim.physics.fleet import Fleet
+from flybridge.sim.physics.rigging import Binding, Drive
 from flybridge.sim.saves.fields import Field, number, positive
+from flybridge.sim.vessel.tables import RowSlot
 
 if TYPE_CHECKING:
-    from flybridge.sim.vessel.part import SimPart, SimTank
+    from flybridge.sim.vessel.layout import VesselLayout
+    from flybridge.sim.vessel.part import SimPart
+    from flybridge.sim.vessel.vessel import SimVessel
 
-STALL_PAUSE = 0.25  # [s] before a stalled motor tries again
-FIRST_PUSH = 0.02  # of its effort, until the contacts have shown what rests on its arm
-ON_TARGET = 1e-9  # [rad] or [m]
-AT_REST = math.radians(0.049)  # [rad/s] the fastest at which the game will lock a hinge
-SETTLING = 0.4  # [s] over which the game averages that rate
+USUAL_RESPONSE = 0.2  # [1/s] of its range, where the craft gives an axis group no speed
 
 SERVO_ACTIONS: Actions = {
     **switches(
@@ -65,66 +46,77 @@ class _Arm(NamedTuple):
     tree: Tree  # in which it was found
     parts: dict[SimPart, None]
     sense: float  # -1 if it is the servo's base that moves
-    colliding: dict[SimPart, None]  # a piston's rod can push with nothing on its end
-    rows: ArmRows
+
+
+def _heed(servo: Servo) -> None:
+    """A motor that is turned down to nothing is told of in the next step."""
+    servo.part.vessel.world.upkeep.busy = True
 
 
 class Servo(SimModule):
     """A craft's poses are those at its saved target."""
 
     slides: ClassVar[bool]  # along its axis; if not, it turns about it
+    wraps: ClassVar[bool] = False  # its position is kept within half a turn
     saved_state = (
         Field("angle", "position", number),
         Field("rate", "rate", number),
-        Field("step", "_dt", positive),
-        Field("pause", "_pause", number),
-        Field("stillAt", "_still_at", number, optional=True, absent=0.0),
+        Field("step", "row.dt", positive),
+        Field("pause", "row.pause", number),
+        Field("stillAt", "row.still_at", number, optional=True, absent=0.0),
     )
-    speed: float  # commanded
-    motorized: bool
-    motor_size: float
-    effort_limit: float
+    position, rate, speed = InRow[float](), InRow[float](), InRow[float]()
+    motorized = InRow[bool](_heed)
+    motor_size, effort_limit = InRow[float](_heed), InRow[float](_heed)
+    locked, engaged = InRow[bool](SimModule._start), InRow[bool](SimModule._start)
     damping: float  # kept; a stiff servo needs none
-    locked = Watched[bool](SimModule._start)
-    engaged = Watched[bool](SimModule._start)
-    _target: float
     _limits: tuple[float, float]
 
     def __init__(self, part: SimPart, spec: Module) -> None:
-        super().__init__(part, spec)
         target = spec.kind.settings["target"]
         assert isinstance(target, Number)
         self.unit = target.unit  # the game's unit of position, in SI
-        self.position, self.rate = self._target, 0.0
-        self.home = self.unit * spec.number("launchPosition", self._target / self.unit)
-        self._full_effort = 1e3 * spec.number("maxMotorOutput", 0.0)
-        self._drag = (
-            1e3 * spec.number("joint_drag", 0.0) / self.unit
-        )  # effort for each unit of rate
-        # [units/J] This gives the 2.96 a degree that the game's tower draws.
-        self._appetite = spec.number("baseResourceConsumptionRate", 0.0) / (
-            1e3
-            * spec.number("referenceConsumptionVelocity", 180.0)
-            * spec.number("efficiency", 1.0)
-            * self.unit
+        drive = self._drive = RowSlot(Drive, slides=self.slides, wraps=self.wraps)
+        super().__init__(part, spec)
+        self.slots["drives"] = drive
+        self.home = self.unit * spec.number("launchPosition", self.target / self.unit)
+        drive.fill(
+            position=self.target,
+            low=self._limits[0],
+            high=self._limits[1],
+            axis_part=figures.named_axis(spec, "mainAxis"),
+            full_effort=1e3 * spec.number("maxMotorOutput", 0.0),
+            drag=1e3 * spec.number("joint_drag", 0.0) / self.unit,
+            # This gives the 2.96 a degree that the game's tower draws.
+            appetite=spec.number("baseResourceConsumptionRate", 0.0)
+            / (
+                1e3
+                * spec.number("referenceConsumptionVelocity", 180.0)
+                * spec.number("efficiency", 1.0)
+                * self.unit
+            ),
         )
-        self._axis = figures.named_axis(spec, "mainAxis")
-        self._bindings = axis_bindings(spec, target.key)
-        self._dt = 0.0  # [s] of the step for which `rate` was set
-        self._pause = 0.0  # [s] left of a stall
-        self._still_at = 0.0  # [s] the universal time from which its last move no longer counts
-        self._blows = 0.0  # what contacts have done to the arm since it last ran: effort times time
+        self._bind(target.key)
         self._arm: _Arm | None = None
-        if self._bindings or self._loose:
+        self._vessel_arms: servos.Arms | None = None
+        if self.slots["bindings"].count or self._loose:
             self._start()
 
     @property
+    def row(self) -> Drive:
+        return self._drive.row
+
+    @property
+    def index(self) -> int:
+        return self._drive.start
+
+    @property
     def max_effort(self) -> float:
-        return self._full_effort * self.motorized * self.motor_size * self.effort_limit
+        return servos.max_effort(self.row)
 
     @property
     def is_moving(self) -> bool:
-        return abs(self.rate) > AT_REST or self.part.vessel.world.ut < self._still_at
+        return abs(self.rate) > servos.AT_REST or self.part.vessel.world.ut < self.row.still_at
 
     @property
     def latched(self) -> bool:
@@ -147,16 +139,16 @@ class Servo(SimModule):
 
     @property
     def powered(self) -> bool:
-        free = self._appetite == 0.0 or self.part.vessel.world.cheats.infinite_electricity
-        return free or any(tank.amount > 0.0 for tank in self._batteries())
+        vessel = self.part.vessel
+        return servos.is_powered(vessel.world.cheats, vessel.ship, self._arms(), self.row)
 
     @property
     def target(self) -> float:
-        return self._target
+        return self.row.target
 
     @target.setter
     def target(self, position: float) -> None:
-        self._target = clamp(position, *self.reach)
+        self.row.target = clamp(position, *self.reach)
         self._start()
 
     @property
@@ -168,8 +160,8 @@ class Servo(SimModule):
     def limits(self, limits: tuple[float, float]) -> None:
         least, most = self.travel
         low, high = sorted(clamp(end, least, most) for end in limits)
-        self._limits = low, high
-        self.target = self._target
+        self._limits = self.row.low, self.row.high = low, high
+        self.target = self.target
 
     @property
     def travel(self) -> tuple[float, float]:
@@ -185,7 +177,7 @@ class Servo(SimModule):
     @property
     def high(self) -> bool:
         """Whether it is heading for the upper half of its limits. Set, it heads for that end."""
-        return self._target > 0.5 * sum(self.limits)
+        return self.row.target > 0.5 * sum(self.limits)
 
     @high.setter
     def high(self, high: bool) -> None:
@@ -197,36 +189,21 @@ class Servo(SimModule):
     def saved(self) -> dict[str, Any]:
         return super().saved() | {"launchPosition": self.home / self.unit}
 
+    def link(self, layout: VesselLayout) -> None:
+        row, bindings = self.row, self.slots["bindings"]
+        row.part, self._vessel_arms = self.part.index, None
+        row.first_binding, row.end_binding = bindings.start, bindings.start + bindings.count
+
+    def action(self, fleet: Fleet) -> Action:
+        return Action(servos.turn_servo, fleet, self.part.vessel.ship, self._arms(), self.index)
+
     def run(self, dt: float) -> bool:
-        """Make the move of the step that has ended, and choose the rate for the next."""
         if self._loose and self.arm():
             self.part.vessel.world.warn(
                 f"The {self.part.spec.definition.title} is unlocked, and no motor drives it. It "
                 "holds still here. In the game it moves freely: lock it, or engage its motor."
             )
-        for binding in self._bindings:
-            self._target = binding.follow(self.part.vessel, self._target, self.limits, dt)
-        if not self.rate and self.position == self._target:
-            return bool(self._bindings)
-        self._collect_blows()
-        bearable = self._bearable_rate(dt)
-        if self.rate and bearable <= 0.0:
-            self._pause = STALL_PAUSE
-        elif self.rate:
-            self._move(self.rate * self._dt)
-            self._draw(self._appetite * self.max_effort * abs(self.rate) * self._dt)
-            if abs(self.rate) > AT_REST:
-                self._still_at = self.part.vessel.world.ut + SETTLING
-        if abs(self._left()) < ON_TARGET:
-            self.position = self._target
-        going = self.engaged and not self.locked and self.position != self._target
-        self._pause -= dt
-        moving = going and self._pause < 0.0 and not self.part.vessel.packed
-        moving = moving and self.max_effort > 0.0 and self.powered
-        self.rate = self._next_rate(bearable, dt) if moving else 0.0
-        self._dt, self._blows = dt, 0.0
-        self._give_velocities()
-        return going or bool(self._bindings)
+        return not servos.is_done(self.row)
 
     def arm(self) -> dict[SimPart, None]:
         """The parts that move, which are those away from the root, as an ordered set."""
@@ -237,34 +214,36 @@ class Servo(SimModule):
         vessel = self.part.vessel
         return vessel.parts if vessel.control_part in self.arm() else [self.part, *self.arm()]
 
-    def _left(self) -> float:
-        return self._target - self.position
+    def _holder(self, setting: str) -> object:
+        return self.row if setting in Drive.declared else self
 
-    def _batteries(self) -> list[SimTank]:
-        tanks = self.part.vessel.tanks_for(self.part, "ElectricCharge", FlowMode.ALL_VESSEL)
-        return [tank for tank in tanks if tank.enabled]
+    def _bind(self, key: str) -> None:
+        """Tie its target to the stick, the throttle or custom axes, as its craft does."""
+        node, known = self.spec.axis_groups.get(key), servos.AXIS_GROUPS
 
-    def _draw(self, charge: float) -> None:
-        if not self.part.vessel.world.cheats.infinite_electricity:
-            for tank in self._batteries():
-                taken = min(tank.amount, charge)
-                tank.amount, charge = tank.amount - taken, charge - taken
+        def listed(line: str) -> list[str]:
+            return [name.strip() for name in node.text(line).split(",")] if node is not None else []
+
+        groups, speed = listed("axisGroup"), node and node.number("axisSpeedMultiplier", 0.0)
+        self._slot(
+            "bindings",
+            Binding,
+            len(groups),
+            axis=[known.index(name) if name in known else -1 for name in groups],
+            incremental=[name in listed("axisIncremental") for name in groups],
+            inverted=[name in listed("axisInverted") for name in groups],
+            response=speed or USUAL_RESPONSE,
+        )
+
+    def _arms(self) -> servos.Arms:
+        return self._vessel_arms or link_arms(self.part.vessel)
 
     def _found_arm(self) -> _Arm:
         tree = self.part.vessel.tree
         if self._arm is None or self._arm.tree is not tree:
-            found, sense = self._find_arm()
-            parts = dict.fromkeys(found)
-            colliding = {self.part: None} | parts if self.slides else parts
-            carried, felt = (np.array([p.index for p in s], np.int64) for s in (parts, colliding))
-            rows = ArmRows(twist=Twist.new(), carried=carried, colliding=felt)
-            self._arm = _Arm(tree, parts, sense, colliding, rows)
+            parts, sense = self._find_arm()
+            self._arm = _Arm(tree, dict.fromkeys(parts), sense)
         return self._arm
-
-    def _weigh_arm(self) -> tuple[float, float, float]:
-        rows = self._found_arm().rows
-        rows.twist.spin, rows.twist.velocity = self._twist()
-        return weigh_arm(self.part.vessel.ship, rows)
 
     def _find_arm(self) -> tuple[list[SimPart], float]:
         part, tree = self.part, self.part.vessel.tree
@@ -286,107 +265,30 @@ class Servo(SimModule):
         arm = [part.vessel.world.parts[spec.id] for top in tops for spec in tree.walk(top.id)]
         return ([part, *arm], -1.0) if backward else (arm, 1.0)
 
-    def _twist(self) -> tuple[Vec3, Vec3]:
-        """At a rate of one: the arm's spin, and its velocity at the body frame's origin."""
-        axis = scale(self.part.direction_body(self._axis), self._found_arm().sense)
-        return (ZERO, axis) if self.slides else (axis, cross(self.part.position_body, axis))
 
-    def _colliding(self) -> dict[SimPart, None]:
-        """The parts whose contacts it feels."""
-        return self._found_arm().colliding
-
-    def _in_motion(self) -> list[Servo]:
-        return [servo for servo in self.part.vessel.modules(Servo) if servo.rate]
-
-    def _collect_blows(self) -> None:
-        """Pass the contacts' impulses on the arm to every servo that carries the part they hit."""
-        for part in self._colliding():
-            collider = part.collider.row
-            if collider.impulse_body != ZERO:
-                for servo in self._in_motion():
-                    if part in servo._colliding():
-                        spin, velocity = servo._twist()
-                        servo._blows += dot(spin, collider.moment_body)
-                        servo._blows += dot(velocity, collider.impulse_body)
-            collider.impulse_body = collider.moment_body = ZERO
-
-    def _load_of_modules(self) -> float:
-        """The effort with which wings and engines push the arm forward."""
-        vessel, arm, forces = self.part.vessel, self.arm(), []
-        for wing in vessel.modules(LiftingModule):
-            if wing.part in arm:
-                cube, row = wing.part.cube.row, wing.lifting_row()
-                forces += [(cube.drag_position_body, row.drag_body)]
-                forces += [(cube.lift_position_body, row.lift_body)]
-        forces += [
-            (nozzle.position_body, scale(nozzle.exhaust_body, -engine.row.thrust * nozzle.share))
-            for engine in vessel.modules(EngineModule)
-            if engine.part in arm
-            for nozzle in engine.nozzles
-        ]
-        twist = self._found_arm().rows.twist
-        return sum(dot(add(twist.velocity, cross(twist.spin, at)), force) for at, force in forces)
-
-    def _give_velocities(self) -> None:
-        """Tell the contacts how fast the arm's parts move, by all the servos that carry them."""
-        motions = [(each._colliding(), each.rate, *each._twist()) for each in self._in_motion()]
-        for part in self._colliding():
-            collider, spin, velocity = part.collider.row, ZERO, ZERO
-            for arm, rate, unit_spin, unit_velocity in motions:
-                if part in arm:
-                    spin = add_scaled(spin, unit_spin, rate)
-                    velocity = add_scaled(velocity, unit_velocity, rate)
-            collider.spin_body = spin
-            collider.velocity_body = add(velocity, cross(spin, collider.centre_body))
-
-    def _next_rate(self, bearable: float, dt: float) -> float:
-        left, inertia = self._left(), self._weigh_arm()[0]
-        change = self.max_effort / inertia * dt
-        # The fastest rate from which whole steps of braking still stop on the target.
-        stoppable = math.sqrt(0.25 * change * change + 2.0 * change * abs(left) / dt) - 0.5 * change
-        fastest = min(self.speed, self.max_effort / self._drag) if self._drag else self.speed
-        wanted = math.copysign(min(fastest, bearable, stoppable, abs(left) / dt), left)
-        return clamp(wanted, self.rate - change, self.rate + change)
-
-    def _bearable_rate(self, dt: float) -> float:
-        """The fastest that its load allows in the next step. At zero or less it stalls."""
-        (_, load, lever), records = self._weigh_arm(), self.part.vessel.records
-        spare = self.max_effort
-        if self.rate:
-            load = load + self._load_of_modules() + self._blows / self._dt
-            spare += math.copysign(1.0, self.rate) * load
-        # The vessel's mass as the motor feels it, if the arm rests on something.
-        braced = 0.0 if records.motion.held else records.state.mass * lever**2
-        if not braced:
-            return math.inf if spare >= 0.0 else 0.0
-        if not (self.rate and self._blows):
-            spare = FIRST_PUSH * self.max_effort
-        return abs(self.rate) + spare / braced * dt
-
-    def _move(self, step: float) -> None:
-        vessel, pivot, (spin, velocity) = self.part.vessel, self.part.position_body, self._twist()
-        state, motion = vessel.records.state, vessel.records.motion
-        turn = quat_from_turn(scale(spin, step))
-        new_pivot = add_scaled(pivot, velocity, step) if self.slides else pivot
-        shift = swept = ZERO
-        for part in self.arm():
-            piece, before = part.masses.row, part.com_body
-            part.position_body = add(new_pivot, rotate(turn, sub(part.position_body, pivot)))
-            part.body_from_part = unit_quat(compose(turn, part.body_from_part))
-            moved = scale(sub(part.com_body, before), piece.mass)
-            own = scale(
-                apply(piece.gyration_body, spin), max(piece.mass, LEAST_TURNING_MASS) * step
-            )
-            shift = add(shift, moved)
-            swept = add(swept, add(own, cross(sub(before, state.com_body), moved)))
-        self.position += step
-        vessel.wake()
-        if not motion.pinned:
-            # Nothing outside pushes, so the rest of the vessel recoils.
-            state.com_body = add_scaled(state.com_body, shift, 1.0 / state.mass)
-            recoil = quat_from_turn(scale(apply(invert(state.inertia_body), swept), -1.0))
-            state.world_from_body = unit_quat(compose(state.world_from_body, recoil))
-        if self.slides:  # its own shape grows
-            self.part.expose()
-            self.part.place_collider()
-        vessel.parts_moved(self.moved_parts())
+def link_arms(vessel: SimVessel) -> servos.Arms:
+    every, parts = vessel.modules(Servo), list[int]()
+    holds = np.zeros((len(every), len(vessel.parts)), np.int64)
+    for servo in every:
+        row, arm = servo.row, servo._found_arm()
+        row.sense, row.first_felt = arm.sense, len(parts)
+        if servo.slides and servo.part not in arm.parts:  # its rod can push with nothing on its end
+            parts.append(row.part)
+            holds[servo.index, row.part] = servos.FELT
+        row.first_carried = len(parts)
+        parts += [part.index for part in arm.parts]
+        row.end = len(parts)
+        holds[servo.index, parts[row.first_carried :]] = servos.CARRIED
+    batteries = vessel.tanks_for(vessel.root, "ElectricCharge", FlowMode.ALL_VESSEL)
+    control = {"part": vessel.control_part.index, "part_from_body": vessel.control_turn}
+    arms = servos.Arms(
+        rigging=vessel.rigging,
+        parts=np.array(parts, np.int64),
+        holds=holds,
+        batteries=np.array([tank.slot.start for tank in batteries], np.int64),
+        other_axes=vessel.other_axes,
+        control=servos.ControlPoint.new(**control),
+    )
+    for servo in every:
+        servo._vessel_arms = arms
+    return arms

@@ -11,6 +11,7 @@ from flybridge.ksp.parts import figures, kinds
 from flybridge.ksp.parts.modules import Module
 from flybridge.sim.modules.actions import Actions, axis_switches, switches
 from flybridge.sim.modules.base import RowModule
+from flybridge.sim.physics.rigging import SURFACE, WING
 from flybridge.sim.physics.ship import DelayedOverride
 from flybridge.sim.saves.fields import Field, number
 
@@ -25,6 +26,9 @@ class LiftingModule(RowModule[Surface]):
     def __init__(self, part: SimPart, spec: Module) -> None:
         index = int(spec.number("index", 0.0))
         super().__init__(part, spec, **figures.wing(spec), module_index=index)
+        turn, normal = figures.wing_mount(spec)
+        table = WING if self.table == "wings" else SURFACE
+        self._mount(table, self._row, direction=normal, part_from_row=turn)
 
     @property
     def covered(self) -> bool:
@@ -50,13 +54,7 @@ class LiftingModule(RowModule[Surface]):
         self.row.curves = layout.curves.add(*figures.wing_curves(self.spec))
 
     def place(self) -> None:
-        row, part = self.row, self.part
-        pose = figures.wing_pose(self.spec, part.body_from_part)
-        row.body_from_surface, row.normal_body = pose["body_from_surface"], pose["normal_body"]
-        row.position_body = part.position_body
-        row.lift_position_body = part.point_body(part.spec.definition.col_offset)
-        row.drag_position_body = part.point_body(part.spec.definition.cop_offset)
-        row.shielded = part.shielded or self.covered
+        self.row.shielded = self.part.shielded or self.covered
 
 
 class WingModule(LiftingModule):

@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from flybridge.core.conditions import Condition, parse_conditions
 from flybridge.core.errors import InputError
+from flybridge.host.state import State
+from flybridge.jit import compiled, kernel
+from flybridge.jit.actions import Action
+from flybridge.jit.records import Bundle, Floats, Ints, Record, Rows
 from flybridge.maths.vec import norm
 from flybridge.sim.modules.base import SimModule
 from flybridge.sim.modules.engine import EngineModule
 from flybridge.sim.modules.surface import SurfaceModule
+from flybridge.sim.physics.fleet import Fleet, ship_at
 from flybridge.sim.scene import values
 from flybridge.sim.vessel.part import SimPart
 from flybridge.sim.vessel.vessel import SimVessel
+from flybridge.sim.world.tasks import WorldTask
 
 if TYPE_CHECKING:
     from flybridge.sim.world.world import World
@@ -26,17 +34,11 @@ _KINDS: dict[str, tuple[str, type[SimModule]]] = {
     JAMMED_FIN: ("control surface", SurfaceModule),
 }
 _KEYS = ("kind", "part", "index", "vessel", "time_s", "when", "angle_deg")
-# Of the vessel that has the part.
-FIGURES: dict[str, Callable[[SimVessel], float]] = {
-    "altitude_m": lambda vessel: vessel.records.state.altitude,
-    "height_m": lambda vessel: vessel.records.state.surface_height,
-    "speed_ms": lambda vessel: norm(vessel.records.state.surface_velocity_world),
-    "vertical_speed_ms": lambda vessel: vessel.records.state.vertical_speed,
-    "mach": lambda vessel: vessel.records.state.mach,
-    "dynamic_pressure_pa": lambda vessel: vessel.records.state.dynamic_pressure,
-    "propellant_kg": lambda vessel: vessel.records.state.propellant_mass,
-    "stage": lambda vessel: vessel.current_stage,
-}
+# Of the vessel that has the part, in the order of `_meets`.
+FIGURES = (
+    *("altitude_m", "height_m", "speed_ms", "vertical_speed_ms", "mach", "dynamic_pressure_pa"),
+    *("propellant_kg", "stage"),
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -89,7 +91,60 @@ class FittedFailure:
             world.start(_FailureWatch(world, self.failure, ids, self.start_ut))
 
 
-class _FailureWatch:
+class Threshold(Record):
+    """A condition, by whether it holds on each side of its limit."""
+
+    figure: int
+    limit: float
+    below: bool
+    at_limit: bool
+    above: bool
+
+
+class Trigger(Bundle):
+    due_ut: Floats  # [s] (1,)
+    thresholds: Rows[Threshold]
+    vessels: Ints  # (vessel, 2) the place in the fleet, and the stage, of those that have the parts
+
+
+def new_trigger(
+    due_ut: float, thresholds: Rows[Threshold], vessels: list[tuple[int, int]]
+) -> Trigger:
+    places = np.array(vessels, np.int64).reshape(-1, 2)
+    return Trigger(due_ut=np.array([due_ut]), thresholds=thresholds, vessels=places)
+
+
+@kernel
+def may_fail(fleet: Fleet, trigger: Trigger) -> bool:
+    """The state of a vessel that is not loaded is whole only in Python."""
+    for index in range(0 if fleet.step.ut < trigger.due_ut[0] else len(trigger.vessels)):
+        ship, stage = ship_at(fleet, trigger.vessels[index, 0]), trigger.vessels[index, 1]
+        if ship.motion.unloaded_steps > 0 or _meets(ship.blocks.state, stage, trigger.thresholds):
+            return True
+    return False
+
+
+@compiled
+def _meets(state: State, stage: int, thresholds: Rows[Threshold]) -> bool:
+    figures = (
+        state.altitude,
+        state.surface_height,
+        norm(state.surface_velocity_world),
+        state.vertical_speed,
+        state.mach,
+        state.dynamic_pressure,
+        state.propellant_mass,
+        float(stage),
+    )
+    met = True
+    for each in thresholds:
+        value, limit = figures[each.figure], each.limit
+        beside = (each.below and value < limit) or (each.above and value > limit)
+        met &= beside or (each.at_limit and value == limit)
+    return met
+
+
+class _FailureWatch(WorldTask):
     """A task of the world, so that a checkpoint holds it. Once it has acted it costs nothing."""
 
     def __init__(
@@ -97,20 +152,32 @@ class _FailureWatch:
     ) -> None:
         self._world, self._failure, self._parts = world, failure, parts
         self._due_ut = start_ut + failure.time.low - 1e-6
+        self._thresholds = Threshold.rows(len(failure.when))
+        for row, each in zip(self._thresholds, failure.when, strict=True):
+            row.figure, row.limit = FIGURES.index(each.name), each.limit
+            row.below, row.at_limit, row.above = map(each.holds, (-math.inf, each.limit, math.inf))
         moment = [f"{failure.time.low:g} s"] * bool(failure.time.low) + [*map(str, failure.when)]
         # A flight that ends before its failure has not shown that it survives one.
         self._warning = f"The failure {failure.kind} ({', '.join(moment)}) did not come about."
         world.warnings.append(self._warning)
 
+    def action(self, fleet: Fleet) -> Action | None:
+        world = self._world
+        owners = {world.parts[each].vessel for each in self._parts if each in world.parts}
+        if not owners:
+            return None
+        vessels = [(world.vessels.index(vessel), vessel.current_stage) for vessel in owners]
+        return Action(may_fail, fleet, new_trigger(self._due_ut, self._thresholds, vessels))
+
     def run(self, dt: float) -> bool:
-        world, failure = self._world, self._failure
-        if world.ut < self._due_ut:
-            return True
+        world = self._world
         parts = [world.parts[each] for each in self._parts if each in world.parts]
+        if world.ut < self._due_ut:
+            return bool(parts)
         due = [
             part
             for part in parts
-            if all(each.holds(FIGURES[each.name](part.vessel)) for each in failure.when)
+            if _meets(part.vessel.records.state, part.vessel.current_stage, self._thresholds)
         ]
         for part in due:
             self._fail(part)

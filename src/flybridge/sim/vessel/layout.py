@@ -15,6 +15,7 @@ from flybridge.ksp.parts.catalog import FlowMode
 from flybridge.ksp.parts.engines import Propellant
 from flybridge.sim.physics import ship
 from flybridge.sim.physics.curves import CurveTable
+from flybridge.sim.physics.rigging import Rigging
 from flybridge.sim.vessel.tables import RowSlot, gather, rows_of
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ CHARGE = "ElectricCharge"
 # The record of each table that the kernels see, by the table's name.
 TABLES = {
     name: get_args(hint)[0]
-    for bundle in (Blocks, ship.Ship)
+    for bundle in (Blocks, ship.Ship, Rigging)
     for name, hint in get_type_hints(bundle).items()
     if get_origin(hint) is Rows
 }
@@ -81,6 +82,7 @@ class VesselLayout:
         slots: dict[str, list[RowSlot[Any]]] = {name: [] for name in TABLES}
         for part in parts:
             slots["part_masses"].append(part.masses)
+            slots["points"].append(part.points)
             slots["cubes"].append(part.cube)
             slots["colliders"].append(part.collider)
             slots["heats"].append(part.heat)
@@ -88,13 +90,15 @@ class VesselLayout:
             for module in part.modules:
                 for table, slot in module.slots.items():
                     if table not in slots:
-                        raise TypeError(f"Neither Ship nor Blocks has a table `{table}`.")
+                        raise TypeError(f"None of Ship, Blocks and Rigging has a table `{table}`.")
                     slots[table].append(slot)
         self._tables = {name: gather(TABLES[name], slots[name]) for name in TABLES}
+        self.rigging = Rigging(**{name: self._tables.pop(name) for name in Rigging.__annotations__})
         self.curves, self.plumbing = CurveTable(), Plumbing(network, parts)
         for part in parts:
             for module in part.modules:
                 module.link(self)
+                module.link_mounts()
         for part in parts:
             for tank in part.tanks:
                 store = tank.slot.row

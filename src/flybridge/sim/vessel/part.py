@@ -6,29 +6,23 @@ from dataclasses import replace
 from itertools import product
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from flybridge.core.geometry import ZERO, Mat3, Quat, Vec3
+import numpy as np
+
+from flybridge.core.geometry import ZERO, Quat, Vec3
 from flybridge.host.port import PartInfo
 from flybridge.ksp.parts.catalog import Tank
 from flybridge.ksp.parts.cubes import DragCube
 from flybridge.ksp.parts.kinds import CLAMPS, FUEL_LINES, STRUTS
 from flybridge.ksp.vessel import Part
-from flybridge.maths.vec import (
-    add,
-    dot,
-    matrix_from_quat,
-    rotate,
-    scale,
-    sub,
-    times,
-    transpose,
-    unrotate,
-)
+from flybridge.maths.vec import add, dot, rotate, scale, sub
 from flybridge.sim.modules.base import SimModule
 from flybridge.sim.modules.registry import make_modules
 from flybridge.sim.physics.mass import LEAST_TURNING_MASS
+from flybridge.sim.physics.moving_parts import point_body, size_collider
+from flybridge.sim.physics.rigging import PartPoints
 from flybridge.sim.physics.ship import Collider, Cube, PartMass, TankRow
-from flybridge.sim.vessel.occlusion import area_facing, occluded, write_cube
-from flybridge.sim.vessel.skins import new_heat, write_skin
+from flybridge.sim.vessel import shapes
+from flybridge.sim.vessel.skins import material_of, new_heat
 from flybridge.sim.vessel.solids import Solid, estimate_solid, own_gyration
 from flybridge.sim.vessel.tables import RowSlot
 
@@ -85,17 +79,24 @@ class SimPart:
         self.id, self.persistent_id, self.flight_id = spec.id, persistent_id, flight_id
         self.tag = spec.tag
         self.extras: dict[str, Any] = {}  # for services, kept through staging and checkpoints
-        self.position_body: Vec3 = spec.position
-        self.body_from_part: Quat = spec.rotation
         self.own_dry_mass = spec.dry_mass * vessel.world.dry_mass_factor + spec.crew_mass  # [kg]
         self.carrier = self  # the nearest part with physics, which bears its mass and drag
         self.shielded = False
         self.solid = estimate_solid(spec)
-        self._obstacle_centre = self.solid.centre
         self.gyration = own_gyration(spec, self.solid)
-        self.masses, self.cube, self.collider = RowSlot(PartMass), RowSlot(Cube), RowSlot(Collider)
+        self.masses = RowSlot(PartMass, origin_body=spec.position, body_from_part=spec.rotation)
+        self.cube, self.collider, definition = RowSlot(Cube), RowSlot(Collider), spec.definition
+        self.points = RowSlot(
+            PartPoints,
+            com=definition.com_offset,
+            drag=definition.cop_offset,
+            lift=definition.col_offset,
+            gyration=self.gyration,
+            buoyancy=definition.record.get("buoyancy", 1.0),
+        )
         self.heat = new_heat(spec)
         self._shape_written: tuple[object, ...] = ()
+        self._shape: shapes.Shape | None = None
         self.tanks = [SimTank(self, tank) for tank in spec.tanks]
         self.modules = make_modules(self)
         names = tuple(module.name for module in (*spec.modules, *spec.other_modules))
@@ -109,6 +110,22 @@ class SimPart:
 
     def neighbour(self, part_id: int | None) -> SimPart | None:
         return None if part_id is None else self.vessel.world.parts[part_id]
+
+    @property
+    def position_body(self) -> Vec3:
+        return self.masses.row.origin_body
+
+    @position_body.setter
+    def position_body(self, position: Vec3) -> None:
+        self.masses.row.origin_body = position
+
+    @property
+    def body_from_part(self) -> Quat:
+        return self.masses.row.body_from_part
+
+    @body_from_part.setter
+    def body_from_part(self, rotation: Quat) -> None:
+        self.masses.row.body_from_part = rotation
 
     @property
     def parent(self) -> SimPart | None:
@@ -144,8 +161,7 @@ class SimPart:
     @property
     def bounds(self) -> tuple[Vec3, Vec3]:
         """The least and the greatest corner [m] of the box around it, in its own frame."""
-        shapes = (module.outline() for module in self.modules)
-        box = next((shape for shape in shapes if shape), self.solid)
+        box = next(filter(None, (module.outline() for module in self.modules)), self.solid)
         return sub(box.centre, box.half), add(box.centre, box.half)
 
     @property
@@ -161,7 +177,7 @@ class SimPart:
         return self.vessel.records.motion.splashed and self.collider.row.wet
 
     def point_body(self, point_part: Vec3) -> Vec3:
-        return add(self.position_body, rotate(self.body_from_part, point_part))
+        return point_body(self.masses.row, point_part)
 
     def direction_body(self, direction_part: Vec3) -> Vec3:
         return rotate(self.body_from_part, direction_part)
@@ -173,8 +189,9 @@ class SimPart:
         return axis if dot(axis, apart) >= 0.0 else scale(axis, -1.0)
 
     def corners_body(self) -> list[Vec3]:
-        box = product(*zip(*self.bounds, strict=True))
-        corners = [self.point_body((x, y, z)) for x, y, z in box]
+        box, origin = product(*zip(*self.bounds, strict=True)), self.position_body
+        turn = self.body_from_part
+        corners = [add(origin, rotate(turn, (x, y, z))) for x, y, z in box]
         for module in self.modules:
             corners = module.trimmed(corners)
         return corners
@@ -207,68 +224,79 @@ class SimPart:
         cubes = (module.drag_cube() for module in self.modules)
         return next((cube for cube in cubes if cube), self.spec.cube)
 
+    def shaper(self) -> SimModule | None:
+        """The module that decides its cube."""
+        return next((module for module in self.modules if module.drag_cube()), None)
+
     def place(self) -> None:
-        """Write its shape and its pose into the rows."""
+        """Write its shape and its shielding into the rows. `place_parts` has to follow."""
         self.masses.row.angular_drag = 0.0 if self.shielded else self.spec.definition.angular_drag
         self.place_collider()
-        self.move()
-
-    def move(self) -> None:
-        """Write its pose into every row that depends on it."""
-        axes = transpose(matrix_from_quat(self.body_from_part))
-        piece, collider = self.masses.row, self.collider.row
-        piece.origin_body, piece.com_body = self.position_body, self.com_body
-        piece.body_from_part = self.body_from_part
-        collider.centre_body, collider.axes_body = self.point_body(self._obstacle_centre), axes
-        piece.gyration_body = _turned(self.gyration if self.carrier is self else ZERO, axes)
-        cube = self.cube.row
-        cube.axes_body = axes
-        cube.drag_position_body = self.carrier.point_body(self.carrier.spec.definition.cop_offset)
-        cube.lift_position_body = self.carrier.point_body(self.carrier.spec.definition.col_offset)
+        points = self.points.row
+        points.moved, points.carrier = True, self.carrier.index
         for module in self.modules:
             module.place()
 
     def expose(self) -> None:
         """Write its drag cube as it is now, less what its neighbours cover."""
-        row, definition = self.cube.row, self.spec.definition
-        row.exposed = definition.has_cube_drag and not self.shielded
-        row.drag_body = row.lift_body = ZERO
-        self.vessel.records.motion.cube_power = 0.0
-        whole, covers = self.drag_cube(), self._covers()
-        lifts = all(module.allows_body_lift() for module in self.modules)
+        if self._shape is not None:
+            self._shape, self.vessel.world.upkeep.busy = None, True
+        row, heat, solid = self.cube.row, self.heat.row, self.collider.row.solid
+        row.exposed = self.spec.definition.has_cube_drag and not self.shielded
+        shapes.forget_forces(self.vessel.ship, self.index)
+        whole, covers, lift = self.drag_cube(), self._covers()[0], self._lift_multiplier()
         # When a vessel is rebuilt, most of its parts meet the air as they did.
         built = (self.spec.dry_mass, self.spec.crew_mass, tuple(self.spec.attached))
-        shape = (built, whole, covers, lifts, self.shielded, self.collider.row.solid)
-        if shape == self._shape_written:
-            return
-        self._shape_written, cube = shape, occluded(whole, covers)
-        write_skin(self, whole, cube)
-        if row.exposed:
-            write_cube(row, cube, definition.body_lift_multiplier if lifts else 0.0)
+        shape = (built, whole, covers, lift, self.shielded, solid)
+        if shape != self._shape_written:
+            self._shape_written, heat.in_flow = shape, solid and not self.shielded
+            numbers, left = shapes.numbers_of(whole), shapes.numbers_of(whole)
+            shapes.occlude(left, covers)
+            shapes.write_shape(row, heat, numbers, left, lift, material_of(self.spec))
 
-    def _covers(self) -> list[tuple[Vec3, float]]:
-        covers = []
+    def shape(self) -> shapes.Shape:
+        """For a kernel that changes its drag cube. It holds until the next `expose`."""
+        if self._shape is None:
+            shaper, cube, (covers, others) = self.shaper(), self.drag_cube(), self._covers()
+            *ends, share = (shaper and shaper.blending()) or (cube, cube, 0.0)
+            lift, self._shape_written = self._lift_multiplier(), ()
+            self._shape = shapes.Shape(
+                blend=shapes.Blend.new(part=self.index, share=share, lift_multiplier=lift),
+                cubes=np.array([*map(shapes.numbers_of, (*ends, cube, cube))], float),
+                covers=np.array(covers, float).reshape(-1, 4),
+                neighbours=np.array(others + [-1] * (len(covers) - len(others)), np.int64),
+                material=np.array(material_of(self.spec), float),
+            )
+        return self._shape
+
+    def _lift_multiplier(self) -> float:
+        lifts = all(module.allows_body_lift() for module in self.modules)
+        return self.spec.definition.body_lift_multiplier if lifts else 0.0
+
+    def _covers(self) -> tuple[list[tuple[float, float, float, float]], list[int]]:
+        """As in `Shape.covers`, and the neighbours that make the first of them."""
+        covers, others, own = [], [], self.body_from_part
         for name, other_id in self.spec.attached.items():
             other, node = self.vessel.world.parts[other_id], self.spec.nodes.get(name)
             if node is not None and other.spec.definition.has_cube_drag:
-                back = unrotate(other.body_from_part, self.direction_body(node.direction))
-                covers.append((node.direction, area_facing(other.drag_cube(), scale(back, -1.0))))
+                theirs = other.body_from_part, other.drag_cube().area
+                covers.append((*node.direction, shapes.covered_area(own, node.direction, *theirs)))
+                others.append(other.index)
         for direction, area in filter(None, (module.lid() for module in self.modules)):
-            already = sum(max(0.0, dot(direction, there)) * size for there, size in covers)
-            covers.append((direction, max(0.0, area - already)))
-        return covers
+            already = sum(max(0.0, dot(direction, cover[:3])) * cover[3] for cover in covers)
+            covers.append((*direction, max(0.0, area - already)))
+        return covers, others
 
     def place_collider(self) -> None:
-        shapes = (module.obstacle() for module in self.modules)
-        solid: Solid = next((shape for shape in shapes if shape), self.solid)
-        row, definition = self.collider.row, self.spec.definition
+        solid: Solid = next(filter(None, (m.obstacle() for m in self.modules)), self.solid)
+        row, points = self.collider.row, self.points.row
         line = self.spec.module(*LINES) is not None and self.spec.parent is not None
         row.solid = not line and self.spec.module(*CLAMPS) is None
-        row.round, row.half, row.reach = solid.radii is not None, solid.half, solid.reach
-        row.centre_body, self._obstacle_centre = self.point_body(solid.centre), solid.centre
+        row.round = solid.radii is not None
+        row.centre_body, points.obstacle = self.point_body(solid.centre), solid.centre
         row.bottom_radius, row.top_radius = solid.radii or (0.0, 0.0)
-        row.buoyant_volume = row.solid * solid.volume * definition.record.get("buoyancy", 1.0)
-        row.tolerance, row.persistent_id = definition.crash_tolerance, self.persistent_id
+        size_collider(row, solid.half, points.buoyancy)
+        row.tolerance, row.persistent_id = self.spec.definition.crash_tolerance, self.persistent_id
 
     def _resource_mass(self) -> float:
         carried = (child._resource_mass() for child in self.children if child.carrier is not child)
@@ -285,11 +313,3 @@ class SimPart:
         self.spec = spec
         self.vessel.rebuild()
         self.vessel.world.refresh()
-
-
-def _turned(diagonal: Vec3, axes: Mat3) -> Mat3:
-    """A diagonal tensor of the part's frame, in the frame that its `axes` are given in."""
-    x, y, z = transpose(axes)
-    a, b, c = times(x, diagonal), times(y, diagonal), times(z, diagonal)
-    xy, xz, yz = dot(a, y), dot(a, z), dot(b, z)
-    return (dot(a, x), xy, xz), (xy, dot(b, y), yz), (xz, yz, dot(c, z))

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from flybridge.ksp.parts.cubes import DragCube
+from flybridge.jit import compiled
+from flybridge.jit.records import Floats
+from flybridge.ksp.parts.cubes import area_facing
 from flybridge.ksp.parts.kinds import ABLATORS, ENGINES
 from flybridge.ksp.vessel import Part
-from flybridge.maths.vec import scale, times, vec3
 from flybridge.sim.physics.heat.balance import SKIN_CONDUCTANCE
 from flybridge.sim.physics.ship import PartHeat
-from flybridge.sim.vessel.occlusion import area_facing
 from flybridge.sim.vessel.tables import RowSlot
 
 if TYPE_CHECKING:
@@ -43,20 +43,21 @@ def new_heat(spec: Part) -> RowSlot[PartHeat]:
     return slot
 
 
-def write_skin(part: SimPart, whole: DragCube, uncovered: DragCube) -> None:
-    heat, record = part.heat.row, part.spec.definition.record
-    heat.in_flow = part.collider.row.solid and not part.shielded
-    heat.centre_part, heat.half = whole.center, scale(whole.size, 0.5)
-    heat.whole_plus, heat.whole_minus = vec3(whole.area[::2]), vec3(whole.area[1::2])
-    heat.open_plus, heat.open_minus = vec3(uncovered.area[::2]), vec3(uncovered.area[1::2])
-    heat.drag_plus = times(heat.whole_plus, vec3(whole.drag[::2]))
-    heat.drag_minus = times(heat.whole_minus, vec3(whole.drag[1::2]))
-    heat.area = area = max(sum(uncovered.area), LEAST_AREA)
-    capacity, inward = _capacity(part.spec), record.get("skinInternalConductionMult", 1.0)
-    skin_capacity = SPECIFIC_HEAT * area * record.get("skinMassPerArea", 1.0)
-    heat.skin_capacity = min(skin_capacity, 0.5 * capacity)
+def material_of(spec: Part) -> list[float]:
+    record = spec.definition.record
+    per_area, inward = (
+        record.get(key, 1.0) for key in ("skinMassPerArea", "skinInternalConductionMult")
+    )
+    return [_capacity(spec), per_area, _conductivity(spec), inward]
+
+
+@compiled
+def write_skin(heat: PartHeat, open_area: float, material: list[float] | Floats) -> None:
+    capacity, per_area, conductivity, inward = material[0], material[1], material[2], material[3]
+    heat.area = area = max(open_area, LEAST_AREA)
+    heat.skin_capacity = min(SPECIFIC_HEAT * area * per_area, 0.5 * capacity)
     heat.dry_capacity = capacity - heat.skin_capacity
-    heat.inward = INWARD_CONDUCTANCE * area * _conductivity(part.spec) * inward
+    heat.inward = INWARD_CONDUCTANCE * area * conductivity * inward
 
 
 def join_skins(parts: Sequence[SimPart]) -> None:
@@ -106,5 +107,5 @@ def _contact(part: SimPart, other: SimPart) -> float:
     cube = spec.cubes.get("PACKED") or spec.cube
     for name, attached in spec.attached.items():
         if attached == other.id and name in spec.nodes:
-            return area_facing(cube, spec.nodes[name].direction)
+            return area_facing(cube.area, spec.nodes[name].direction)
     return sum(cube.area) / 6.0

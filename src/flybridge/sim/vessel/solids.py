@@ -41,18 +41,6 @@ class Solid:
     radii: tuple[float, float] | None = None  # [m] bottom and top, of a round shape about y
 
     @property
-    def volume(self) -> float:
-        if self.radii is None:
-            return 8.0 * math.prod(self.half)
-        a, b = self.radii
-        return 2.0 * self.half[1] * math.pi * (a * a + a * b + b * b) / 3.0
-
-    @property
-    def reach(self) -> float:
-        """[m] from the centre to the furthest point."""
-        return math.hypot(*self.half) if self.radii is None else math.hypot(*self.half[:2])
-
-    @property
     def gyration(self) -> Vec3:
         """[m²] inertia for each kg about its own centre of mass, at uniform density."""
         x, y, z = (half * half / 3.0 for half in self.half)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from flybridge.core.errors import ArgumentError
-from flybridge.core.geometry import IDENTITY, Y_AXIS, ZERO, Quat, Vec3
+from flybridge.core.geometry import IDENTITY, Y_AXIS, Quat, Vec3
 from flybridge.host.port import HostVessel, PartInfo
 from flybridge.host.question import Question
 from flybridge.host.sights import Sights
@@ -25,20 +25,16 @@ from flybridge.ksp.staging import StageFigures, stage_table
 from flybridge.ksp.topology import Tree, decouple_stages
 from flybridge.ksp.vessel import Part
 from flybridge.maths.vec import (
-    compose,
-    inverse,
     quat_between,
-    rotate,
-    sub,
-    unit_quat,
-    unrotate,
 )
 from flybridge.sim.modules.command import Command
 from flybridge.sim.modules.docking import DockingPort
 from flybridge.sim.modules.engine import EngineModule, IntakeModule
 from flybridge.sim.modules.separation import Clamp
 from flybridge.sim.physics.motion import pin
-from flybridge.sim.physics.moving_parts import enclose
+from flybridge.sim.physics.moving_parts import enclose, place_parts, take_frame, wake
+from flybridge.sim.physics.rigging import Rigging
+from flybridge.sim.physics.servos import OTHER_AXES
 from flybridge.sim.physics.ship import Ship
 from flybridge.sim.space.conic import Conic
 from flybridge.sim.space.nodes import FlightPlan
@@ -85,6 +81,7 @@ class SimVessel(HostVessel):
     parts: list[SimPart]  # depth first, so the root is first
     control_part: SimPart
     ship: Ship
+    rigging: Rigging
     tree: Tree
     fuel: FuelNetwork
 
@@ -104,7 +101,7 @@ class SimVessel(HostVessel):
         self.groups_on: set[str] = set()
         # By a part's persistentId, the action group that last acted on it, and the UT [s].
         self.group_acts: dict[int, tuple[str, float]] = {}
-        self.other_axes: dict[str, float] = {}  # the wheels' and the custom ones, by axis group
+        self.other_axes = np.zeros(OTHER_AXES)  # the inputs of the wheels, and the custom ones
         self.anchored = False
         self.permanent = False  # no launch clears it away
         self._given_ranges: VesselRanges | None = None
@@ -155,6 +152,16 @@ class SimVessel(HostVessel):
     def recoverable(self) -> bool:
         motion = self.records.motion
         return self.body_name == "Kerbin" and (motion.landed or motion.splashed)
+
+    @property
+    def control_turn(self) -> Quat:
+        """part_from_body, of the control part."""
+        if not self.has_control_point:
+            return IDENTITY
+        if command := self.control_part.module(Command):
+            return command.part_from_point
+        port = self.control_part.module(DockingPort)
+        return quat_between(Y_AXIS, port.direction_part) if port else IDENTITY
 
     @property
     def decouple_stages(self) -> dict[int, int]:
@@ -321,10 +328,7 @@ class SimVessel(HostVessel):
 
     def wake(self) -> None:
         """Let it move again, if it had come to rest."""
-        motion = self.records.motion
-        motion.calm_time = 0.0
-        if not (motion.held or motion.packed):
-            motion.pinned = False
+        wake(self.records.motion)
 
     def set_body(self, body: int) -> None:
         self.body_index = body
@@ -339,8 +343,9 @@ class SimVessel(HostVessel):
         for index, part in enumerate(self.parts):
             part.vessel, part.index, parent = self, index, part.parent
             part.carrier = parent.carrier if parent and part.spec.definition.physicsless else part
-        self._take_frame()
-        self.ship = VesselLayout(self.parts, self.fuel).ship(self)
+        layout = VesselLayout(self.parts, self.fuel)
+        self.ship, self.rigging = layout.ship(self), layout.rigging
+        take_frame(self.ship, self.control_part.index, self.control_turn)
         self.blocks = self.ship.blocks
         self.topology_generation += 1
         self.world.fleet = None
@@ -357,20 +362,11 @@ class SimVessel(HostVessel):
             dry[part.carrier.index] += 0.0 if part.module(Clamp) else part.own_dry_mass
             part.place()
             part.expose()
+        place_parts(self.ship, self.rigging)
         join_skins(self.parts)
         self.records.motion.shelter_due = 0.0
         dry[0] = max(dry[0], LEAST_MASS)
         self.ship.part_masses["dry_mass"][:] = dry.clip(0.0)
-        enclose(self.ship)
-
-    def parts_moved(self, parts: Sequence[SimPart]) -> None:
-        """Take note of their new poses. The body frame stays with the control part."""
-        if self.control_part in parts:
-            self._take_frame()
-            if self.records.motion.pinned:
-                pin(self.ship)
-        for part in parts:
-            part.move()
         enclose(self.ship)
 
     def take_stock(self) -> None:
@@ -395,27 +391,3 @@ class SimVessel(HostVessel):
             motion.touching = True
         else:
             motion.pinned = motion.propped = False
-
-    def _take_frame(self) -> None:
-        """Move the body frame to the control part. Nothing moves in the world."""
-        part = self.control_part
-        turn = _control_turn(part) if self.has_control_point else IDENTITY
-        origin, old_from_new = part.position_body, compose(part.body_from_part, turn)
-        if origin == ZERO and np.allclose(old_from_new, IDENTITY, rtol=0.0, atol=1e-14):
-            return
-        new_from_old = inverse(old_from_new)
-        for part in self.parts:
-            part.position_body = rotate(new_from_old, sub(part.position_body, origin))
-            part.body_from_part = unit_quat(compose(new_from_old, part.body_from_part))
-        state = self.records.state
-        state.com_body = unrotate(old_from_new, sub(state.com_body, origin))
-        state.rate_body = unrotate(old_from_new, state.rate_body)
-        state.world_from_body = unit_quat(compose(state.world_from_body, old_from_new))
-
-
-def _control_turn(part: SimPart) -> Quat:
-    """part_from_body, for a vessel that is controlled from `part`."""
-    if command := part.module(Command):
-        return command.part_from_point
-    port = part.module(DockingPort)
-    return quat_between(Y_AXIS, port.direction_part) if port else IDENTITY

@@ -13,6 +13,7 @@ from flybridge.sim.modules.leg import LegModule
 from flybridge.sim.modules.parachute import Parachute
 from flybridge.sim.physics.fleet import Fleet
 from flybridge.sim.vessel.part import SimPart
+from flybridge.sim.world.tasks import WorldTask
 
 if TYPE_CHECKING:
     from flybridge.sim.world.world import World
@@ -41,7 +42,7 @@ class Crash:
         return f"{self.part_title} hit {self.what} at {self.speed:,.1f} m/s"
 
 
-class Wreckage:
+class Wreckage(WorldTask):
     """The parts that break in the step that is open. They go when it has been taken."""
 
     def __init__(self, world: World) -> None:

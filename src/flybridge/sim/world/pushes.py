@@ -9,6 +9,7 @@ from flybridge.core.geometry import ZERO, Vec3
 from flybridge.jit.actions import Action
 from flybridge.sim.physics.exhaust import add_push, blow, new_blasts, take_blasts
 from flybridge.sim.physics.fleet import Fleet
+from flybridge.sim.world.tasks import WorldTask
 
 if TYPE_CHECKING:
     from flybridge.sim.vessel.vessel import SimVessel
@@ -23,7 +24,7 @@ class Push:
     once: bool = False  # for one step only
 
 
-class Pushes:
+class Pushes(WorldTask):
     """The pushes on one vessel. Each follows its part to another vessel, and ends with it."""
 
     def __init__(self, vessel: SimVessel) -> None:

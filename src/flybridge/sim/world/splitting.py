@@ -15,6 +15,7 @@ from flybridge.sim.modules.command import Command
 from flybridge.sim.modules.docking import DockingPort, FormerVessel
 from flybridge.sim.vessel.part import SimPart
 from flybridge.sim.vessel.vessel import SimVessel
+from flybridge.sim.world.tasks import WorldTask
 
 if TYPE_CHECKING:
     from flybridge.sim.world.world import World
@@ -24,7 +25,7 @@ STAGING_PAUSE = stock_physics().constants["stagingCooldownTimer"]  # [s]
 PARTING_TIME = 0.1
 
 
-class Staging:
+class Staging(WorldTask):
     """A staging that has been asked for."""
 
     def __init__(self, vessel: SimVessel) -> None:

@@ -32,6 +32,7 @@ from flybridge.sim.physics.warping import Pacing, coast, pace_changes
 from flybridge.sim.world.joining import docking_chore
 from flybridge.sim.world.pushes import exhaust_chore
 from flybridge.sim.world.ranges import apply_ranges, change_spheres, sweep_rails
+from flybridge.sim.world.tasks import Tasks
 
 if TYPE_CHECKING:
     from flybridge.sim.simulator import Simulator
@@ -82,11 +83,6 @@ def do_chores(opening: Opening) -> bool:
     return False
 
 
-@kernel
-def has_tasks(opening: Opening) -> bool:
-    return opening.upkeep.busy
-
-
 class Stepping:
     """It holds until the world outdates its actions."""
 
@@ -94,7 +90,7 @@ class Stepping:
         world = sim.world
         calls = np.zeros((len(Chores._fields), 1 + MOST_ARGUMENTS), np.int64)
         self.opening = Opening(step=world.step, upkeep=world.upkeep, calls=calls)
-        self.chores = _chores(sim, self.opening)
+        self.chores = _chores(sim)
         for row, chore in zip(calls, self.chores, strict=True):
             words = [_NO_CHORE] if chore is None else chore.words
             row[: len(words)] = words
@@ -111,8 +107,8 @@ class Stepping:
             chore.then(True)
 
 
-def _chores(sim: Simulator, opening: Opening) -> Chores:
-    world, tasks = sim.world, Action(has_tasks, opening, then=lambda _: sim.world.run_tasks(sim.dt))
+def _chores(sim: Simulator) -> Chores:
+    world, tasks = sim.world, Tasks(sim.world).action
     if (fleet := world.build_fleet()) is None:
         pace = Action(sim.change_pace) if world.warp.engaged else None
         return Chores(pace, None, tasks, None, None, None)

@@ -10,6 +10,9 @@ import numpy as np
 from flybridge.core.geometry import ZERO, Quat, Vec3
 from flybridge.host.port import HostVessel
 from flybridge.host.structures import Ground, PlacedPart, Structures, Touch
+from flybridge.jit import compiled, kernel
+from flybridge.jit.actions import Action
+from flybridge.jit.records import Bundle, Floats, Ints
 from flybridge.ksp.bodies import stock_body
 from flybridge.ksp.physics import VesselRanges
 from flybridge.ksp.vessel import VesselDescription
@@ -33,6 +36,7 @@ from flybridge.sim.modules.hinge import Hinge
 from flybridge.sim.modules.separation import Clamp
 from flybridge.sim.modules.servo import Servo
 from flybridge.sim.physics.contact.solver import SLOP
+from flybridge.sim.physics.fleet import ContactRow, Fleet
 from flybridge.sim.physics.motion import pin
 from flybridge.sim.space.planet import ground_velocity
 from flybridge.sim.vessel.part import SimPart
@@ -70,6 +74,9 @@ class SimStructures(Structures):
         rotation = compose(own.records.state.world_from_body, own.root.body_from_part)
         return own.point_world(own.root.position_body), rotation
 
+    def live_root_body(self, vessel: HostVessel) -> Floats:
+        return cast(Floats, _own(vessel).ship.part_masses["origin_body"][0])
+
     def owner(self, flight_id: int) -> SimVessel | None:
         part = self._part(flight_id)
         return part.vessel if part else None
@@ -80,24 +87,25 @@ class SimStructures(Structures):
 
     def touches(self, vessel: HostVessel) -> list[Touch]:
         own = _own(vessel)
-        world, fleet = own.world, own.world.fleet
-        if fleet is None or not world.crowded:
-            return []
-        contacts = fleet.contacts[: fleet.step.contact_count]
-        closed = (contacts["impulses"][:, 0] > 0.0) | (contacts["gap"] < SLOP)
+        world, dt = own.world, own.world.step.dt
         forces: dict[tuple[SimPart, SimPart], Vec3] = {}
-        for index in np.flatnonzero(closed & (contacts["second_part"] >= 0)).tolist():
-            contact = contacts[index]
+        for contact in _closed_contacts(own):
             first = world.vessels[contact.first].parts[contact.first_part]
             second = world.vessels[contact.second].parts[contact.second_part]
             impulse = apply(transpose(contact.directions), contact.impulses)
             for pair, sign in (((first, second), 1.0), ((second, first), -1.0)):
                 if pair[0].vessel is own:
-                    forces[pair] = add_scaled(forces.get(pair, ZERO), impulse, sign / fleet.step.dt)
+                    forces[pair] = add_scaled(forces.get(pair, ZERO), impulse, sign / dt)
         return [
             Touch(part.info, other.info, other.vessel.persistent_id, force)
             for (part, other), force in forces.items()
         ]
+
+    def touches_change(self, vessel: HostVessel) -> Action:
+        own = _own(vessel)
+        pairs = {(c.first, c.first_part, c.second, c.second_part) for c in _closed_contacts(own)}
+        known = KnownTouches(pairs=np.array([(*p, 0) for p in pairs], np.int64).reshape(-1, 5))
+        return Action(touches_differ, own.world.build_fleet(), known, own.world.vessels.index(own))
 
     def terrain_altitude(self, ground: Ground) -> float:
         up_fixed = vertical_at(ground.latitude, ground.longitude)
@@ -175,6 +183,43 @@ class SimStructures(Structures):
 
     def _part(self, flight_id: int) -> SimPart | None:
         return next((p for p in self._sim.world.parts.values() if p.flight_id == flight_id), None)
+
+
+class KnownTouches(Bundle):
+    pairs: Ints  # (pair, 5) the first vessel and part, the second, and room to tick it off
+
+
+@kernel
+def touches_differ(fleet: Fleet, known: KnownTouches, vessel: int) -> bool:
+    pairs, found = known.pairs, 0
+    for at in range(len(pairs)):
+        pairs[at, 4] = 0
+    for contact in fleet.contacts[: fleet.step.contact_count]:
+        if _is_touch(contact, vessel):
+            key = contact.first, contact.first_part, contact.second, contact.second_part
+            for at in range(len(pairs)):
+                if key == (pairs[at, 0], pairs[at, 1], pairs[at, 2], pairs[at, 3]):
+                    found, pairs[at, 4] = found + 1 - pairs[at, 4], 1
+                    break
+            else:
+                return True
+    return found < len(pairs)
+
+
+@compiled
+def _is_touch(contact: ContactRow, vessel: int) -> bool:
+    """Between that vessel of the fleet and another."""
+    if contact.second_part < 0 or (contact.first != vessel and contact.second != vessel):
+        return False
+    return contact.impulses[0] > 0.0 or contact.gap < SLOP
+
+
+def _closed_contacts(vessel: SimVessel) -> list[ContactRow]:
+    world, fleet = vessel.world, vessel.world.fleet
+    if fleet is None or not world.crowded:
+        return []
+    index, contacts = world.vessels.index(vessel), fleet.contacts[: fleet.step.contact_count]
+    return [contact for contact in contacts if _is_touch(contact, index)]
 
 
 def _own(vessel: HostVessel) -> SimVessel:

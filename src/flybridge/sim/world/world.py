@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Any
 
 from flybridge.core.events import Event
 from flybridge.host.events import host_event
@@ -13,7 +13,7 @@ from flybridge.host.state import Situation
 from flybridge.ksp.crew import FOUNDERS, Roster
 from flybridge.ksp.parts.catalog import Resource
 from flybridge.ksp.physics import TIME_STEP
-from flybridge.sim.modules.base import Cut, SimModule
+from flybridge.sim.modules.base import Cut
 from flybridge.sim.physics.actuation import (
     NEAR_VESSEL,
     OVERHEATED,
@@ -51,12 +51,8 @@ from flybridge.sim.world.crashes import Crash, Wreckage, note_tears
 from flybridge.sim.world.dispersion import Dispersion
 from flybridge.sim.world.ids import Ids
 from flybridge.sim.world.stepping import Stepping
+from flybridge.sim.world.tasks import WorldTask
 from flybridge.sim.world.warp import Warp
-
-
-class WorldTask(Protocol):
-    def run(self, dt: float) -> bool:
-        """Called as each step opens, until it gives False."""
 
 
 class World:
@@ -236,15 +232,6 @@ class World:
 
     def start(self, task: WorldTask) -> None:
         self.tasks[task], self.upkeep.busy = None, True
-
-    def run_tasks(self, dt: float) -> None:
-        for task in list(self.tasks):
-            # Taken out first, so that one which starts itself again is kept.
-            del self.tasks[task]
-            gone = isinstance(task, SimModule) and task.part.id not in self.parts
-            if not gone and task.run(dt):
-                self.start(task)
-        self.upkeep.busy = bool(self.tasks)
 
     def add(self, vessel: SimVessel) -> None:
         self.vessels.append(vessel)

@@ -16,7 +16,6 @@ from flybridge.sim.world.ranges import note_order
 
 PITCH, ROLL, YAW, RIGHT, FORWARD, UP, WHEEL_THROTTLE, WHEEL_STEERING, CUSTOM = range(9)
 AXES = range(CUSTOM + 4)  # there are four custom axes
-_OTHER_GROUPS = ("WheelThrottle", "WheelSteer", "Custom01", "Custom02", "Custom03", "Custom04")
 
 
 class Stick(NamedTuple):
@@ -148,4 +147,4 @@ def _apply(vessel: SimVessel) -> None:
     pilot.translation = (inputs[RIGHT], inputs[FORWARD], inputs[UP])
     motion = vessel.records.motion
     motion.wheel_throttle, motion.wheel_steering = inputs[WHEEL_THROTTLE], inputs[WHEEL_STEERING]
-    vessel.other_axes = dict(zip(_OTHER_GROUPS, inputs[WHEEL_THROTTLE:], strict=True))
+    vessel.other_axes[:] = inputs[WHEEL_THROTTLE:]
