@@ -162,7 +162,8 @@ def _compile_tower(app: App) -> None:
     compile_for(time_hang, HangClock(hang=Hang.new()), vessel.blocks, True)
     app.host.structures.touches_change(vessel)
     now, state = app.runtime.times.now, vessel.blocks.state
-    compile_for(watch_swing, SwingRows(swing=Swing.new(), now=now, position=none, rates=none))
+    hinge = {"position": none, "locked": np.empty(0, bool)}
+    compile_for(watch_swing, SwingRows(swing=Swing.new(), now=now, rates=none, **hinge))
     compile_for(is_off_berth, BerthRows(berth=Berth.new(), state=state, root_body=none))
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from flybridge.core.geometry import Quat, Vec3
 from flybridge.jit.actions import Action
-from flybridge.jit.records import Floats
+from flybridge.jit.records import Flags, Floats
 from flybridge.ksp.parts.modules import Module
 from flybridge.ksp.physics import VesselRanges
 from flybridge.ksp.vessel import Part, VesselDescription
@@ -29,8 +29,8 @@ class HostHinge(Protocol):
     damping: float  # 1 is the part's own
 
     @property
-    def live_position(self) -> Floats:
-        """(1,) for a kernel, until the vessels change."""
+    def live(self) -> tuple[Floats, Flags]:
+        """`position` and `locked`, each (1,), for a kernel until the vessels change."""
 
     @property
     def target(self) -> float: ...

@@ -11,7 +11,7 @@ from flybridge.host.port import HostVessel
 from flybridge.host.structures import HostHinge, Structures
 from flybridge.jit import kernel
 from flybridge.jit.actions import Action
-from flybridge.jit.records import Bundle, Floats, Record
+from flybridge.jit.records import Bundle, Flags, Floats, Record
 from flybridge.maths.exact import remainder
 from flybridge.runtime.plugin import Context
 from flybridge.runtime.ticking import OpenStep
@@ -56,10 +56,8 @@ class SwingRows(Bundle):
     swing: Swing
     now: OpenStep
     position: Floats  # [rad] (1,)
+    locked: Flags  # (1,)
     rates: Floats  # [deg/s] a ring of the last ones
-
-
-_ARMED, _EXPIRED = int(LockState.ARMED), int(LockState.EXPIRED)
 
 
 @kernel
@@ -71,9 +69,13 @@ def watch_swing(rows: SwingRows) -> bool:
     if not math.isnan(change):
         rows.rates[swing.rate_count % AVERAGED_STEPS] = rate
         swing.rate_count += 1
-    if swing.state != _ARMED:
+    if swing.state != LockState.ARMED:
         return False
-    swing.end, swing.steps = rows.now.ut, swing.steps + 1
+    swing.end = rows.now.ut
+    if rows.locked[0]:
+        swing.state = LockState.ALREADY_LOCKED
+        return False
+    swing.steps += 1
     if not math.isnan(change):
         swing.least_rate = swing.least_rate if swing.least_rate < rate else rate
         swing.turning_points += change * swing.heading < 0.0
@@ -81,7 +83,7 @@ def watch_swing(rows: SwingRows) -> bool:
     if rate <= swing.max_rate:
         return True
     if swing.end - swing.start > swing.timeout + 1e-9:
-        swing.state = _EXPIRED
+        swing.state = LockState.EXPIRED
     return False
 
 
@@ -107,17 +109,18 @@ class LockWatcher:
         self._lock: dict[str, float] = {}
 
     def plan(self) -> Action | None:
-        """What it does in this step and the next, until a client acts or the vessels change."""
-        swing, live = self._swing, self._live()
-        if swing.state == LockState.ARMED and (not live or self._hinge.locked):
-            swing.state = LockState.ALREADY_LOCKED if live else LockState.LOST
-            swing.end = self._context.host.ut
-        if not live:
+        """What it does in this step and the next, until the vessels change."""
+        swing = self._swing
+        if not self._live():
+            if swing.state == LockState.ARMED:
+                swing.state, swing.end = LockState.LOST, self._context.host.ut
             swing.angle, swing.rate_count = math.nan, 0
             return None
         if self._action is None:
-            now, position = self._context.runtime.times.now, self._hinge.live_position
-            rows = SwingRows(swing=swing, now=now, position=position, rates=self._rates)
+            now, (position, locked) = self._context.runtime.times.now, self._hinge.live
+            rows = SwingRows(
+                swing=swing, now=now, position=position, locked=locked, rates=self._rates
+            )
             self._action = Action(watch_swing, rows, then=self._take_lock)
         return self._action
 

@@ -55,7 +55,7 @@ class Works:
         settling = [bubble.step() for bubble in self.bubbles.values()]
         for ground in self.grounds.values():
             ground.step()
-        heeds = bool(check or self.watchers or self.bubbles or self.grounds)
+        heeds = bool(check or self.bubbles or self.grounds)
         return Plan(watching, 0 if any(settling) else NEVER, (check,) if check else (), heeds)
 
     def _anchor_towers(self) -> None:

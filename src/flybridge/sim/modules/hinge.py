@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import ClassVar
 
-from flybridge.jit.records import Floats
+from flybridge.jit.records import Flags, Floats
 from flybridge.ksp.parts import kinds
 from flybridge.sim.modules.actions import Actions, switches
 from flybridge.sim.modules.base import InRow
@@ -20,8 +20,8 @@ class Hinge(Servo):
     }
 
     @property
-    def live_position(self) -> Floats:
-        return self._drive.rows["position"]
+    def live(self) -> tuple[Floats, Flags]:
+        return self._drive.rows["position"], self._drive.rows["locked"]
 
 
 class RotationServo(Servo):
