@@ -5,6 +5,7 @@ import pytest
 from flybridge.ksp import designs
 from flybridge.ksp.craft import parse_craft
 from tests.rig import Rig
+from tests.stepping import ticks_in_python
 
 G0 = 9.80665
 BY_ID = ("state", "recalculate", "unstick", "stages", "legs_deployment")
@@ -221,3 +222,13 @@ def test_a_staging_waits_until_the_vessel_is_off_rails(orbiter):
     space_center.rails_warp_factor = 0
     orbiter.step(60)
     assert stock.stages_activated_in_frame_v1() == 1
+
+
+def test_a_queued_staging_waits_out_the_pause_without_python(orbiter):
+    stock = orbiter.conn.stock
+    stock.stage_in_frame_v1()
+    stock.stage_in_frame_v1()
+    orbiter.step(4)
+    with ticks_in_python(orbiter, "Stock") as ticks:
+        orbiter.step(24)
+    assert len(ticks) <= 1 and stock.stages_activated_in_frame_v1() == 1

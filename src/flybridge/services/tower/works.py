@@ -55,8 +55,8 @@ class Works:
         settling = [bubble.step() for bubble in self.bubbles.values()]
         for ground in self.grounds.values():
             ground.step()
-        heeds = bool(check or self.bubbles or self.grounds)
-        return Plan(watching, 0 if any(settling) else NEVER, (check,) if check else (), heeds)
+        until, unless = 0 if any(settling) else NEVER, (check,) if check else ()
+        return Plan(watching, until, unless, heeds_clients=False)
 
     def _anchor_towers(self) -> None:
         if self._stale:
