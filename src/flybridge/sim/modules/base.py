@@ -20,7 +20,7 @@ from flybridge.ksp.parts.cubes import DragCube
 from flybridge.ksp.parts.kinds import ModuleKind
 from flybridge.ksp.parts.modules import Module
 from flybridge.sim.modules.actions import Actions
-from flybridge.sim.physics.rigging import Mount
+from flybridge.sim.physics.rigging import RowMount
 from flybridge.sim.saves.fields import Field, apply, lines_of
 from flybridge.sim.vessel.shapes import blend
 from flybridge.sim.vessel.solids import Solid
@@ -205,14 +205,14 @@ class SimModule(WorldTask):
         self.part.vessel.world.start(self)
 
     def _slot(self, table: str, record: type[R], count: int = 1, /, **values: Any) -> RowSlot[R]:
-        """Its rows in the table of that name in `Ship`, `Blocks` or `Rigging`."""
+        """Its rows in the table of that name in `Ship`, `Blocks` or `PartRigging`."""
         self.slots[table] = slot = RowSlot(record, count, **values)
         return slot
 
     def _mount(self, table: int, rows: RowSlot[Any], **figures: Any) -> None:
         """Have those rows follow the part's pose. Each figure is for all, or lists one for each."""
         self._mounted = rows
-        self._slot("mounts", Mount, rows.count, table=table, **(figures if rows.count else {}))
+        self._slot("mounts", RowMount, rows.count, table=table, **(figures if rows.count else {}))
 
     def _holder(self, setting: str) -> object:
         return self

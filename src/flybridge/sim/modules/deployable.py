@@ -19,10 +19,10 @@ from flybridge.sim.modules.breaking import why_broken
 from flybridge.sim.modules.separation import Fairing, Shroud
 from flybridge.sim.physics.fleet import Fleet
 from flybridge.sim.physics.moving_parts import place_nozzle
-from flybridge.sim.physics.rigging import Fold, Rigging
+from flybridge.sim.physics.rigging import Fold, PartRigging
 from flybridge.sim.physics.ship import FrailPart, Ship
 from flybridge.sim.saves.fields import Field, flag, share
-from flybridge.sim.vessel.shapes import Shape, change_shape
+from flybridge.sim.vessel.shapes import ShapeRows, change_shape
 from flybridge.sim.vessel.solids import Solid, box_of
 
 if TYPE_CHECKING:
@@ -122,7 +122,7 @@ class Deployable(SimModule):
 
 
 @kernel
-def unfold(fleet: Fleet, ship: Ship, rigging: Rigging, shape: Shape, row: int) -> bool:
+def unfold(fleet: Fleet, ship: Ship, rigging: PartRigging, shape: ShapeRows, row: int) -> bool:
     """Gives whether it has arrived."""
     fold = rigging.folds[row]
     fold.before = fold.extension

@@ -18,10 +18,10 @@ from flybridge.sim.modules.base import RowModule, SimModule
 from flybridge.sim.physics.contact.contacts import AUTO_FRICTION
 from flybridge.sim.physics.fleet import Fleet
 from flybridge.sim.physics.moving_parts import wake
-from flybridge.sim.physics.rigging import LEG, Brake, Rigging
+from flybridge.sim.physics.rigging import LEG, Brake, PartRigging
 from flybridge.sim.physics.ship import LegWork, Ship
 from flybridge.sim.saves.fields import Field, flag, number, share, vector
-from flybridge.sim.vessel.shapes import Shape, change_shape
+from flybridge.sim.vessel.shapes import ShapeRows, change_shape
 from flybridge.sim.vessel.solids import Solid, box_of
 from flybridge.sim.vessel.tables import RowSlot
 
@@ -196,7 +196,7 @@ class LegModule(RowModule[Leg]):
 
 
 @kernel
-def extend_leg(fleet: Fleet, ship: Ship, shape: Shape, row: int, blends: bool) -> bool:
+def extend_leg(fleet: Fleet, ship: Ship, shape: ShapeRows, row: int, blends: bool) -> bool:
     """Gives whether it has arrived."""
     leg = ship.blocks.legs[row]
     speed = leg.extend_speed if leg.deploying else -leg.retract_speed
@@ -263,7 +263,7 @@ class Brakes(SimModule):
 
 
 @kernel
-def close_brakes(fleet: Fleet, ship: Ship, rigging: Rigging, row: int) -> bool:
+def close_brakes(fleet: Fleet, ship: Ship, rigging: PartRigging, row: int) -> bool:
     return _close(ship, rigging.brakes[row], fleet.step.dt)
 
 

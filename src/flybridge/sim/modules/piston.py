@@ -19,7 +19,7 @@ from flybridge.sim.physics.fleet import Fleet
 from flybridge.sim.physics.moving_parts import size_collider
 from flybridge.sim.physics.rigging import Drive
 from flybridge.sim.physics.ship import Ship
-from flybridge.sim.vessel.shapes import Shape, change_shape
+from flybridge.sim.vessel.shapes import ShapeRows, change_shape
 from flybridge.sim.vessel.solids import Solid
 
 if TYPE_CHECKING:
@@ -57,7 +57,9 @@ class Piston(Servo):
 
 
 @kernel
-def slide_piston(fleet: Fleet, ship: Ship, arms: servos.Arms, shape: Shape, servo: int) -> bool:
+def slide_piston(
+    fleet: Fleet, ship: Ship, arms: servos.ArmRows, shape: ShapeRows, servo: int
+) -> bool:
     """As `turn_servo`, but its own shape grows."""
     drive = arms.rigging.drives[servo]
     if servos.take_orders(fleet, ship, arms, drive):

@@ -1,6 +1,7 @@
 """What the robotic parts share: a motor that moves all the parts on one side of it.
 
 What it does in each step is in `physics/servos.py`.
+
 Positions and efforts are in radians and N m if it turns, and in metres and newtons if it slides.
 """
 
@@ -98,7 +99,7 @@ class Servo(SimModule):
         )
         self._bind(target.key)
         self._arm: _Arm | None = None
-        self._vessel_arms: servos.Arms | None = None
+        self._vessel_arms: servos.ArmRows | None = None
         if self.slots["bindings"].count or self._loose:
             self._start()
 
@@ -235,7 +236,7 @@ class Servo(SimModule):
             response=speed or USUAL_RESPONSE,
         )
 
-    def _arms(self) -> servos.Arms:
+    def _arms(self) -> servos.ArmRows:
         return self._vessel_arms or link_arms(self.part.vessel)
 
     def _found_arm(self) -> _Arm:
@@ -266,7 +267,7 @@ class Servo(SimModule):
         return ([part, *arm], -1.0) if backward else (arm, 1.0)
 
 
-def link_arms(vessel: SimVessel) -> servos.Arms:
+def link_arms(vessel: SimVessel) -> servos.ArmRows:
     every, parts = vessel.modules(Servo), list[int]()
     holds = np.zeros((len(every), len(vessel.parts)), np.int64)
     for servo in every:
@@ -281,7 +282,7 @@ def link_arms(vessel: SimVessel) -> servos.Arms:
         holds[servo.index, parts[row.first_carried :]] = servos.CARRIED
     batteries = vessel.tanks_for(vessel.root, "ElectricCharge", FlowMode.ALL_VESSEL)
     control = {"part": vessel.control_part.index, "part_from_body": vessel.control_turn}
-    arms = servos.Arms(
+    arms = servos.ArmRows(
         rigging=vessel.rigging,
         parts=np.array(parts, np.int64),
         holds=holds,

@@ -29,7 +29,7 @@ from flybridge.maths.vec import (
     unit_quat,
     unrotate,
 )
-from flybridge.sim.physics.rigging import LEG, NOZZLE, PIVOT, THRUSTER, WING, Mount, Rigging
+from flybridge.sim.physics.rigging import LEG, NOZZLE, PIVOT, THRUSTER, WING, PartRigging, RowMount
 from flybridge.sim.physics.ship import Collider, PartMass, RigidBody, Ship
 
 # In the body frame, which way a wheel drives however it is mounted: toward the nose or, where that
@@ -83,7 +83,7 @@ def size_collider(collider: Collider, half: Vec3, buoyancy: float) -> None:
 
 
 @compiled
-def place_parts(ship: Ship, rigging: Rigging) -> None:
+def place_parts(ship: Ship, rigging: PartRigging) -> None:
     """Write the pose of each part that has `moved` into every row that depends on it."""
     for mount in rigging.mounts:
         if rigging.points[mount.part].moved:
@@ -114,7 +114,7 @@ def _turned(diagonal: Vec3, axes: Mat3) -> Mat3:
 
 
 @compiled
-def _place_mount(ship: Ship, rigging: Rigging, mount: Mount) -> None:
+def _place_mount(ship: Ship, rigging: PartRigging, mount: RowMount) -> None:
     table, piece, blocks = mount.table, ship.part_masses[mount.part], ship.blocks
     if table == NOZZLE:
         place_nozzle(ship, rigging, mount)
@@ -143,7 +143,7 @@ def _place_mount(ship: Ship, rigging: Rigging, mount: Mount) -> None:
 
 
 @compiled
-def place_nozzle(ship: Ship, rigging: Rigging, mount: Mount) -> None:
+def place_nozzle(ship: Ship, rigging: PartRigging, mount: RowMount) -> None:
     """Its `direction` is that of its push, and `second` the rotation vector that reverses that."""
     piece, nozzle = ship.part_masses[mount.part], ship.blocks.nozzles[mount.row]
     push = mount.direction
@@ -155,7 +155,7 @@ def place_nozzle(ship: Ship, rigging: Rigging, mount: Mount) -> None:
 
 
 @compiled
-def _underside(ship: Ship, rigging: Rigging, down_body: Vec3) -> Vec3:
+def _underside(ship: Ship, rigging: PartRigging, down_body: Vec3) -> Vec3:
     """Where a wheel and those on its side point together: struts may lean fore and aft."""
     total = ZERO
     for mount in rigging.mounts:

@@ -21,8 +21,8 @@ class PartPoints(Record):
     buoyancy: float
 
 
-class Mount(Record):
-    """Where a module's row is on its part. `place_parts` says what each table takes."""
+class RowMount(Record):
+    """Where a module's row is on its part. `_place_mount` says what each table takes."""
 
     table: int
     row: int
@@ -66,7 +66,7 @@ class Drive(Record):
 
     part: int
     sense: float  # -1 if it is the servo's base that moves
-    first_felt: int  # these three are places in `Arms.parts`
+    first_felt: int  # these three are places in `ArmRows.parts`
     first_carried: int
     end: int
     first_binding: int
@@ -104,9 +104,9 @@ class Brake(Record):
     end_leg: int
 
 
-class Rigging(Bundle):
+class PartRigging(Bundle):
     points: Rows[PartPoints]  # a row for each part
-    mounts: Rows[Mount]
+    mounts: Rows[RowMount]
     drives: Rows[Drive]
     bindings: Rows[Binding]
     folds: Rows[Fold]

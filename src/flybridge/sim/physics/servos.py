@@ -32,7 +32,7 @@ from flybridge.sim.physics.fleet import Cheats, Fleet
 from flybridge.sim.physics.mass import LEAST_TURNING_MASS
 from flybridge.sim.physics.motion import pin
 from flybridge.sim.physics.moving_parts import enclose, place_parts, point_body, take_frame, wake
-from flybridge.sim.physics.rigging import NOZZLE, SURFACE, WING, Binding, Drive, Rigging
+from flybridge.sim.physics.rigging import NOZZLE, SURFACE, WING, Binding, Drive, PartRigging
 from flybridge.sim.physics.ship import Ship
 
 STALL_PAUSE = 0.25  # [s] before a stalled motor tries again
@@ -54,10 +54,10 @@ class ControlPoint(Record):
     part_from_body: Quat
 
 
-class Arms(Bundle):
+class ArmRows(Bundle):
     """What the servos of one vessel move, for as long as it keeps its rigging."""
 
-    rigging: Rigging
+    rigging: PartRigging
     parts: Ints  # those of one servo after those of another
     holds: Ints  # (servo, part) 0, FELT or CARRIED
     batteries: Ints  # stores
@@ -66,7 +66,7 @@ class Arms(Bundle):
 
 
 @kernel
-def turn_servo(fleet: Fleet, ship: Ship, arms: Arms, servo: int) -> bool:
+def turn_servo(fleet: Fleet, ship: Ship, arms: ArmRows, servo: int) -> bool:
     """Gives whether it has no more to do."""
     drive = arms.rigging.drives[servo]
     if take_orders(fleet, ship, arms, drive):
@@ -86,7 +86,7 @@ def max_effort(drive: Drive) -> float:
 
 
 @compiled
-def is_powered(cheats: Cheats, ship: Ship, arms: Arms, drive: Drive) -> bool:
+def is_powered(cheats: Cheats, ship: Ship, arms: ArmRows, drive: Drive) -> bool:
     charged = drive.appetite == 0.0 or cheats.infinite_electricity
     for store in arms.batteries:
         charged |= ship.stores[store].enabled and ship.stores[store].amount > 0.0
@@ -94,7 +94,7 @@ def is_powered(cheats: Cheats, ship: Ship, arms: Arms, drive: Drive) -> bool:
 
 
 @compiled
-def take_orders(fleet: Fleet, ship: Ship, arms: Arms, drive: Drive) -> bool:
+def take_orders(fleet: Fleet, ship: Ship, arms: ArmRows, drive: Drive) -> bool:
     """Follow the axis groups. Gives whether there is a move to make or to begin."""
     low, high = drive.low, drive.high
     for index in range(drive.first_binding, drive.end_binding):
@@ -110,7 +110,7 @@ def take_orders(fleet: Fleet, ship: Ship, arms: Arms, drive: Drive) -> bool:
 
 
 @compiled
-def _input(ship: Ship, arms: Arms, binding: Binding) -> float:
+def _input(ship: Ship, arms: ArmRows, binding: Binding) -> float:
     """After SAS, from -1 to 1. As in the game, X is to the left and Z backward."""
     controls = ship.blocks.controls
     (pitch, roll, yaw), (right, forward, up) = controls.axes, controls.translation
@@ -124,7 +124,7 @@ def _input(ship: Ship, arms: Arms, binding: Binding) -> float:
 
 
 @compiled
-def carry(fleet: Fleet, ship: Ship, arms: Arms, servo: int) -> tuple[bool, float]:
+def carry(fleet: Fleet, ship: Ship, arms: ArmRows, servo: int) -> tuple[bool, float]:
     """Gives whether the arm's poses have changed, and the rate that its load allows next."""
     drive = arms.rigging.drives[servo]
     _collect_blows(ship, arms, drive)
@@ -144,7 +144,7 @@ def carry(fleet: Fleet, ship: Ship, arms: Arms, servo: int) -> tuple[bool, float
 
 @compiled
 def choose_rate(
-    fleet: Fleet, ship: Ship, arms: Arms, servo: int, moved: bool, bearable: float
+    fleet: Fleet, ship: Ship, arms: ArmRows, servo: int, moved: bool, bearable: float
 ) -> None:
     drive, dt = arms.rigging.drives[servo], fleet.step.dt
     if moved:
@@ -178,7 +178,7 @@ def _twist(ship: Ship, drive: Drive) -> tuple[Vec3, Vec3]:
 
 
 @compiled
-def _collect_blows(ship: Ship, arms: Arms, drive: Drive) -> None:
+def _collect_blows(ship: Ship, arms: ArmRows, drive: Drive) -> None:
     """Pass the contacts' impulses on the arm to every servo that carries the part they hit."""
     for at in range(drive.first_felt, drive.end):
         collider = ship.colliders[arms.parts[at]]
@@ -192,7 +192,7 @@ def _collect_blows(ship: Ship, arms: Arms, drive: Drive) -> None:
 
 
 @compiled
-def _give_velocities(ship: Ship, arms: Arms, drive: Drive) -> None:
+def _give_velocities(ship: Ship, arms: ArmRows, drive: Drive) -> None:
     """Tell the contacts how fast the arm's parts move, by all the servos that carry them."""
     for at in range(drive.first_felt, drive.end):
         collider, spin, velocity = ship.colliders[arms.parts[at]], ZERO, ZERO
@@ -212,7 +212,7 @@ def _effort(twist: tuple[Vec3, Vec3], point: Vec3, force: Vec3) -> float:
 
 
 @compiled
-def _weigh_arm(ship: Ship, arms: Arms, drive: Drive) -> tuple[float, float, float]:
+def _weigh_arm(ship: Ship, arms: ArmRows, drive: Drive) -> tuple[float, float, float]:
     """The arm's inertia; the effort of its weight and of the air on its drag cubes; and the longest
     lever of a part that touches something, or 0.
     """
@@ -235,7 +235,7 @@ def _weigh_arm(ship: Ship, arms: Arms, drive: Drive) -> tuple[float, float, floa
 
 
 @compiled
-def _load_of_modules(ship: Ship, arms: Arms, servo: int) -> float:
+def _load_of_modules(ship: Ship, arms: ArmRows, servo: int) -> float:
     """The effort with which wings and engines push the arm forward."""
     twist, blocks, load = _twist(ship, arms.rigging.drives[servo]), ship.blocks, 0.0
     for mount in arms.rigging.mounts:
@@ -252,7 +252,7 @@ def _load_of_modules(ship: Ship, arms: Arms, servo: int) -> float:
 
 
 @compiled
-def _bearable_rate(ship: Ship, arms: Arms, servo: int, dt: float) -> float:
+def _bearable_rate(ship: Ship, arms: ArmRows, servo: int, dt: float) -> float:
     """The fastest that its load allows in the next step. At zero or less it stalls."""
     drive = arms.rigging.drives[servo]
     (_, load, lever), spare = _weigh_arm(ship, arms, drive), max_effort(drive)
@@ -280,7 +280,7 @@ def _next_rate(drive: Drive, inertia: float, bearable: float, dt: float) -> floa
 
 
 @compiled
-def _move(ship: Ship, arms: Arms, drive: Drive, step: float) -> None:
+def _move(ship: Ship, arms: ArmRows, drive: Drive, step: float) -> None:
     state, (spin, velocity) = ship.blocks.state, _twist(ship, drive)
     pivot, turn = ship.part_masses[drive.part].origin_body, quat_from_turn(scale(spin, step))
     new_pivot = add_scaled(pivot, velocity, step) if drive.slides else pivot
@@ -305,7 +305,7 @@ def _move(ship: Ship, arms: Arms, drive: Drive, step: float) -> None:
 
 
 @compiled
-def _place_arm(ship: Ship, arms: Arms, servo: int) -> None:
+def _place_arm(ship: Ship, arms: ArmRows, servo: int) -> None:
     """The body frame stays with the control part, so if that is carried, all the rest move."""
     rigging, control, own = arms.rigging, arms.control, arms.rigging.drives[servo].part
     everything = arms.holds[servo, control.part] == CARRIED
@@ -320,7 +320,7 @@ def _place_arm(ship: Ship, arms: Arms, servo: int) -> None:
 
 
 @compiled
-def _draw(ship: Ship, arms: Arms, charge: float) -> None:
+def _draw(ship: Ship, arms: ArmRows, charge: float) -> None:
     for index in arms.batteries:
         store = ship.stores[index]
         if store.enabled:

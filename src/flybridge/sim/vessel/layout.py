@@ -15,7 +15,7 @@ from flybridge.ksp.parts.catalog import FlowMode
 from flybridge.ksp.parts.engines import Propellant
 from flybridge.sim.physics import ship
 from flybridge.sim.physics.curves import CurveTable
-from flybridge.sim.physics.rigging import Rigging
+from flybridge.sim.physics.rigging import PartRigging
 from flybridge.sim.vessel.tables import RowSlot, gather, rows_of
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ CHARGE = "ElectricCharge"
 # The record of each table that the kernels see, by the table's name.
 TABLES = {
     name: get_args(hint)[0]
-    for bundle in (Blocks, ship.Ship, Rigging)
+    for bundle in (Blocks, ship.Ship, PartRigging)
     for name, hint in get_type_hints(bundle).items()
     if get_origin(hint) is Rows
 }
@@ -90,10 +90,14 @@ class VesselLayout:
             for module in part.modules:
                 for table, slot in module.slots.items():
                     if table not in slots:
-                        raise TypeError(f"None of Ship, Blocks and Rigging has a table `{table}`.")
+                        raise TypeError(
+                            f"None of Ship, Blocks and PartRigging has a table `{table}`."
+                        )
                     slots[table].append(slot)
         self._tables = {name: gather(TABLES[name], slots[name]) for name in TABLES}
-        self.rigging = Rigging(**{name: self._tables.pop(name) for name in Rigging.__annotations__})
+        self.rigging = PartRigging(
+            **{name: self._tables.pop(name) for name in PartRigging.__annotations__}
+        )
         self.curves, self.plumbing = CurveTable(), Plumbing(network, parts)
         for part in parts:
             for module in part.modules:

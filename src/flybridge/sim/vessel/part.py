@@ -96,7 +96,7 @@ class SimPart:
         )
         self.heat = new_heat(spec)
         self._shape_written: tuple[object, ...] = ()
-        self._shape: shapes.Shape | None = None
+        self._shape: shapes.ShapeRows | None = None
         self.tanks = [SimTank(self, tank) for tank in spec.tanks]
         self.modules = make_modules(self)
         names = tuple(module.name for module in (*spec.modules, *spec.other_modules))
@@ -254,13 +254,13 @@ class SimPart:
             shapes.occlude(left, covers)
             shapes.write_shape(row, heat, numbers, left, lift, material_of(self.spec))
 
-    def shape(self) -> shapes.Shape:
+    def shape(self) -> shapes.ShapeRows:
         """For a kernel that changes its drag cube. It holds until the next `expose`."""
         if self._shape is None:
             shaper, cube, (covers, others) = self.shaper(), self.drag_cube(), self._covers()
             *ends, share = (shaper and shaper.blending()) or (cube, cube, 0.0)
             lift, self._shape_written = self._lift_multiplier(), ()
-            self._shape = shapes.Shape(
+            self._shape = shapes.ShapeRows(
                 blend=shapes.Blend.new(part=self.index, share=share, lift_multiplier=lift),
                 cubes=np.array([*map(shapes.numbers_of, (*ends, cube, cube))], float),
                 covers=np.array(covers, float).reshape(-1, 4),
@@ -274,7 +274,7 @@ class SimPart:
         return self.spec.definition.body_lift_multiplier if lifts else 0.0
 
     def _covers(self) -> tuple[list[tuple[float, float, float, float]], list[int]]:
-        """As in `Shape.covers`, and the neighbours that make the first of them."""
+        """As in `ShapeRows.covers`, and the neighbours that make the first of them."""
         covers, others, own = [], [], self.body_from_part
         for name, other_id in self.spec.attached.items():
             other, node = self.vessel.world.parts[other_id], self.spec.nodes.get(name)

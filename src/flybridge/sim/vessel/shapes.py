@@ -1,7 +1,7 @@
 """From a part's drag cube and its neighbours' to the rows that the air and the heat act on.
 
 Here a cube is one run of numbers: the faces' areas and coefficients, then the centre and the size.
-Python gives these functions lists as a vessel is built, and a kernel gives them a `Shape`'s arrays.
+Python gives these functions lists as a vessel is built, and a kernel gives them arrays.
 """
 
 from __future__ import annotations
@@ -36,7 +36,7 @@ class Blend(Record):
     lift_multiplier: float
 
 
-class Shape(Bundle):
+class ShapeRows(Bundle):
     """What a kernel needs to change a part's shape."""
 
     blend: Blend
@@ -76,7 +76,7 @@ def covered_area(
 
 @compiled
 def occlude(cube: Numbers, covers: Sequence[Sequence[float]] | Floats) -> None:
-    """Take from it what its neighbours cover, as in `Shape.covers`."""
+    """Take from it what its neighbours cover, as in `ShapeRows.covers`."""
     for index in range(len(covers)):
         cover = covers[index]
         for axis in range(3):
@@ -98,7 +98,7 @@ def forget_forces(ship: Ship, part: int) -> None:
 
 
 @compiled
-def change_shape(ship: Ship, shape: Shape, blends: bool, share: float) -> None:
+def change_shape(ship: Ship, shape: ShapeRows, blends: bool, share: float) -> None:
     """A step of a module's motion. It `blends` if it is the one that decides its part's cube."""
     part, whole, left = shape.blend.part, shape.cubes[2], shape.cubes[3]
     if blends:

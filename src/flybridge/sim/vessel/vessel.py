@@ -33,7 +33,7 @@ from flybridge.sim.modules.engine import EngineModule, IntakeModule
 from flybridge.sim.modules.separation import Clamp
 from flybridge.sim.physics.motion import pin
 from flybridge.sim.physics.moving_parts import enclose, place_parts, take_frame, wake
-from flybridge.sim.physics.rigging import Rigging
+from flybridge.sim.physics.rigging import PartRigging
 from flybridge.sim.physics.servos import OTHER_AXES
 from flybridge.sim.physics.ship import Ship
 from flybridge.sim.space.conic import Conic
@@ -81,7 +81,7 @@ class SimVessel(HostVessel):
     parts: list[SimPart]  # depth first, so the root is first
     control_part: SimPart
     ship: Ship
-    rigging: Rigging
+    rigging: PartRigging
     tree: Tree
     fuel: FuelNetwork
 
