@@ -1,5 +1,7 @@
 """The judge, the log and the recorder of the scene stay out of Python, and miss nothing."""
 
+import json
+
 import numpy as np
 import pytest
 from mcap.reader import make_reader
@@ -7,8 +9,12 @@ from mcap.reader import make_reader
 from flybridge.judging.judge import Judge
 from flybridge.logs import read_log
 from flybridge.recording.writer import BATCH_STEPS, FLUSH_STEPS, find_log, start_log
+from flybridge.sim.modules.parachute import Parachute
+from flybridge.sim.modules.separation import Fairing
 from tests.command import flybridge
 from tests.rig import Rig
+from tests.sim.flying import described, toss
+from tests.sim.test_shielding import NOSE, fairing_on_a_tank, with_shells
 from tests.stepping import same_however_stepped, ticks_in_python
 
 
@@ -32,6 +38,33 @@ def test_steps_in_which_nothing_happens_stay_out_of_python(tmp_path, plugin, mos
         with ticks_in_python(rig, plugin) as ticks:
             rig.step(210)
         assert len(ticks) == most and len(rig.sim.vessels) > 1
+
+
+def test_shapes_are_looked_at_only_when_one_has_changed(tmp_path):
+    craft, base = fairing_on_a_tank(isCapped=True, interstageCraftID=0)
+    craft.above(base, "probeCoreOcto.v2", "parachuteSingle")
+    with Rig(described(with_shells(craft, NOSE))) as rig:
+        path, vessel = start_log(rig.runtime, tmp_path, "flight", {}), rig.sim.active
+        rig.step(120)  # until the cameras have been restored
+        toss(rig.sim, vessel, 900.0)
+        rig.step(20)
+
+        def looks(steps):
+            with ticks_in_python(rig, "Scene") as ticks:
+                rig.step(steps)
+            return len(ticks)
+
+        assert looks(50) == 0
+        vessel.modules(Fairing)[0].jettison()
+        assert looks(50) <= 2
+        vessel.modules(Parachute)[0].arm()
+        assert looks(600) > 20 and looks(100) == 0
+    with path.open("rb") as file:
+        notes = make_reader(file).iter_messages(["/scene/shapes"])
+        whole, bared, *opening = (json.loads(each.data) for *_, each in notes)
+    (change,) = bared["changes"]
+    assert "shell" in whole["parts"][change["index"]] and "shell" not in change
+    assert tuple(opening[-1]["changes"][0]["canopy"]) == vessel.modules(Parachute)[0].size
 
 
 def test_the_judges_figures_are_the_same_however_the_flight_is_stepped():
@@ -86,14 +119,15 @@ def test_a_script_that_dies_after_a_long_sleep_has_its_last_second_in_the_log(tm
     assert not flight.complete and flight.main.time_s[-1] > 16.5
 
 
-def test_a_write_leaves_the_hooks_asleep_that_it_gives_no_work():
+def test_a_write_leaves_the_hooks_asleep_that_it_gives_no_work(tmp_path):
     with Rig("Hopper") as rig:
+        start_log(rig.runtime, tmp_path, "flight", {})
         control, asked = rig.conn.space_center.active_vessel.control, []
         control.sas = True
         rig.step(150)
-        for plugin in ("SAS", "Telemetry", "OCISLY", "FMRS", "SpaceCenter", "Control"):
+        for plugin in ("SAS", "Telemetry", "OCISLY", "FMRS", "SpaceCenter", "Control", "Scene"):
             with ticks_in_python(rig, plugin) as ticks:
                 control.pitch = 0.5
                 rig.step(2)
             asked += [plugin] * len(ticks)
-    assert asked == ["Control"]
+    assert asked == ["Scene"]  # any client may have begun to draw

@@ -53,6 +53,7 @@ from flybridge.sim.physics.sunlight import light_loaded
 from flybridge.sim.physics.warping import Pace, Pacing, coast, pace_changes
 from flybridge.sim.scene.failures import Threshold, may_fail, new_trigger
 from flybridge.sim.vessel.vessel import SimVessel
+from flybridge.sim.world.outline import has_moved
 from flybridge.wire.control_bits import Option
 from flybridge.wire.control_surfaces import SurfaceMode
 
@@ -152,6 +153,7 @@ def _compile_tasks(vessel: SimVessel, fleet: Fleet) -> None:
     compile_for(unfold, fleet, ship, rigging, shape, 0)
     compile_for(extend_leg, fleet, ship, shape, 0, True)
     compile_for(close_brakes, fleet, ship, rigging, 0)
+    compile_for(has_moved, vessel.outline().movables)
     compile_for(has_flamed_out, ship, 0)
     compile_for(may_fail, fleet, new_trigger(0.0, Threshold.rows(0), []))
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from flybridge.core.geometry import Quat, Vec3
+from flybridge.jit.actions import Action
 from flybridge.ksp.parts.cameras import Lens
 
 # A surface turned about a part's y axis: (height, radius) [m] in its frame, from the bottom up.
@@ -30,10 +31,12 @@ class PartShape:
 class Outline:
     """Good for as long as the vessel's `blocks` is the same."""
 
-    can_change = False
-
     def __init__(self, parts: Sequence[PartShape]) -> None:
         self.parts = parts  # in part order, as they were when it was made; empty if not known
+
+    def watchers(self, then: Callable[[object], None], every: int) -> tuple[Action, ...]:
+        """For a plan: what calls `then` if there may be `changes`."""
+        return ()
 
     def changes(self) -> Mapping[int, PartShape]:
         """By index, the parts that have swung, opened or lost a shell since the last call."""

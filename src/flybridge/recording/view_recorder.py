@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import itertools
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from flybridge.core.errors import FlybridgeError
@@ -59,22 +60,23 @@ class _Recorder:
         if self._cameras:
             filming = context.on(Phase.OBSERVE, self._look_at_cameras, -1)
             self._cameras.listeners.append(filming.wake)
-        self._looking = Action(self._look_at_shapes, every=LOOK_STEPS, loaded_only=True)
 
     def _plan(self) -> Plan:
         for vessel in self._host.vessels:
             known = self._outlines.get(vessel.persistent_id)
             if vessel.loaded and (known is None or known[0] is not vessel.blocks):
                 self._new_outline(vessel)
-        changing = any(outline.can_change for _, outline in self._outlines.values())
-        return Plan((self._looking,) * changing, heeds_clients=False)
-
-    def _look_at_shapes(self) -> None:
+        actions: list[Action] = []
         for persistent_id, (blocks, outline) in self._outlines.items():
-            vessel = outline.can_change and self._host.find(persistent_id)
-            if vessel and vessel.blocks is blocks and (changes := outline.changes()):
-                parts = [{"index": at, **_fields(shape)} for at, shape in changes.items()]
-                self._note(topics.SHAPES, vessel=persistent_id, changes=parts)
+            if (found := self._host.find(persistent_id)) and found.blocks is blocks:
+                look = partial(self._look_at_shapes, persistent_id, outline)
+                actions += outline.watchers(look, LOOK_STEPS)
+        return Plan(tuple(actions), heeds_clients=False)
+
+    def _look_at_shapes(self, persistent_id: int, outline: Outline, _: object) -> None:
+        if changes := outline.changes():
+            parts = [{"index": at, **_fields(shape)} for at, shape in changes.items()]
+            self._note(topics.SHAPES, vessel=persistent_id, changes=parts)
 
     def _look_at_screen(self) -> Plan:
         """Widgets change only when a client acts. A drawing moves on."""

@@ -128,6 +128,7 @@ class Fairing(SimModule):
             part.own_dry_mass -= shell * vessel.world.dry_mass_factor
             part.spec = replace(part.spec, dry_mass=part.spec.dry_mass - shell)
             vessel.reshape()
+            vessel.world.changes.pending = True  # for whoever shows its outline
 
     def fire(self) -> list[Cut]:
         self.jettison()

@@ -256,7 +256,7 @@ class SimVessel(HostVessel):
         return point_velocity_world(self.records.state, point_body)
 
     def outline(self) -> SimOutline:
-        return SimOutline(self.parts)
+        return SimOutline(self.parts, self.rigging, self.ship.canopies)
 
     def raycast(self, origin_body: Vec3, direction_body: Vec3) -> tuple[float, SimPart] | None:
         return cast_ray(self.parts, origin_body, direction_body)

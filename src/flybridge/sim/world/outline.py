@@ -2,26 +2,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+
+import numpy as np
 
 from flybridge.host.outline import Outline, PartShape, Profile, round_profile
+from flybridge.jit import kernel
+from flybridge.jit.actions import Action
+from flybridge.jit.records import Bundle, Floats, Rows
 from flybridge.ksp.parts.cameras import HULLCAMS, hullcam_lens
 from flybridge.sim.modules.base import SimModule
 from flybridge.sim.modules.deployable import Deployable
 from flybridge.sim.modules.parachute import Parachute
 from flybridge.sim.modules.separation import Fairing, Shroud
 from flybridge.sim.modules.servo import Servo
+from flybridge.sim.physics.rigging import Drive, Fold, Rigging
+from flybridge.sim.physics.ship import Canopy
 from flybridge.sim.vessel.part import SimPart
 
 _CHANGING = (Servo, Parachute, Deployable, Fairing)
 
 
+class _Movables(Bundle):
+    drives: Rows[Drive]
+    folds: Rows[Fold]
+    canopies: Rows[Canopy]
+    last: Floats  # a number for each of those rows, and one that is set if a fairing may be off
+
+
+@kernel
+def has_moved(movables: _Movables) -> bool:
+    """Since the last call."""
+    last, at, moved = movables.last, 0, False
+    for drive in movables.drives:
+        moved |= last[at] != drive.position
+        last[at], at = drive.position, at + 1
+    for fold in movables.folds:
+        moved |= last[at] != fold.extension
+        last[at], at = fold.extension, at + 1
+    for canopy in movables.canopies:
+        opening = 2.0 * canopy.state + canopy.progress
+        moved |= last[at] != opening
+        last[at], at = opening, at + 1
+    moved |= last[at] != 0.0
+    last[at] = 0.0
+    return moved
+
+
 class SimOutline(Outline):
-    def __init__(self, parts: Sequence[SimPart]) -> None:
+    def __init__(self, parts: Sequence[SimPart], rigging: Rigging, canopies: Rows[Canopy]) -> None:
         super().__init__([_shape(part) for part in parts])
         modules = (module for part in parts for module in part.modules)
         self._watched = {each: _setting(each) for each in modules if isinstance(each, _CHANGING)}
-        self.can_change = bool(self._watched)
+        drives, folds = rigging.drives, rigging.folds
+        last = np.full(len(drives) + len(folds) + len(canopies) + 1, np.nan)
+        self.movables = _Movables(drives=drives, folds=folds, canopies=canopies, last=last)
+
+    def watchers(self, then: Callable[[object], None], every: int) -> tuple[Action, ...]:
+        if not self._watched:
+            return ()
+        self.movables.last[-1] = 1.0  # a fairing has no row: it outdates the plans as it goes
+        return (Action(has_moved, self.movables, then=then, every=every, loaded_only=True),)
 
     def changes(self) -> dict[int, PartShape]:
         changed = {}
