@@ -7,6 +7,7 @@ import pytest
 from benchmarks.attitude.vessels import put_in_orbit
 from flybridge.ksp.builder import CraftBuilder
 from flybridge.ksp.craft import parse_craft
+from flybridge.maths import vec
 from flybridge.runtime.hooks import Plan
 from flybridge.services.sas.waiting import Wait
 from flybridge.services.shared.following import FrameFollower
@@ -141,6 +142,20 @@ def follow_every_sight(rig, step):
     return seen
 
 
+def follow_a_node_at_the_mun(rig, step):
+    center, sim = rig.conn.space_center, rig.sim
+    moon, speed = sim.system.offset(sim.body("Mun").index, sim.active.body_index, sim.ut)
+    closing = vec.add(vec.scale(vec.unit(moon), 500.0), (0.0, 60.0, 0.0))
+    sim.place(sim.active, None, vec.scale(moon, 0.7), vec.add(speed, closing))
+    rig.node.remove()
+    control = center.active_vessel.control
+    assert control.add_node(sim.ut + 5000.0, -200.0).orbit.body.name == "Mun"
+    control.sas = True
+    control.sas_mode = center.SASMode.maneuver
+    step(50)
+    return attitude(rig)
+
+
 def keep_a_log(rig, step):
     """Across a new engagement, and a reading of it."""
     pilot, seen = rig.conn.space_center.active_vessel.auto_pilot, []
@@ -165,6 +180,7 @@ def loop_in_every_frame(rig, step):
 FLIGHTS = [
     *product((point_in_every_frame, lose_frames, update_by_hand, keep_a_log), (False, True)),
     (follow_every_sight, False),
+    (follow_a_node_at_the_mun, False),
     (loop_in_every_frame, False),
 ]
 

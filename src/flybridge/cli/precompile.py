@@ -52,6 +52,8 @@ from flybridge.sim.physics.ship import Ship
 from flybridge.sim.physics.sunlight import light_loaded
 from flybridge.sim.physics.warping import Pace, Pacing, coast, pace_changes
 from flybridge.sim.scene.failures import Threshold, may_fail, new_trigger
+from flybridge.sim.space.patches import foresee, predicted_patch
+from flybridge.sim.vessel.sighting import SimSighter, sight_far_maneuver
 from flybridge.sim.vessel.vessel import SimVessel
 from flybridge.sim.world.outline import has_moved
 from flybridge.wire.control_bits import Option
@@ -124,6 +126,11 @@ def _follow_every_frame(app: App, conn: Any) -> None:
     vessel.control.sas = True
     vessel.control.sas_mode = center.SASMode.maneuver
     app.advance(1)
+    own = app.host.vessels[0]
+    compile_for(sight_far_maneuver, SimSighter(own).sighting, own.ship, 0)
+    escape = app.host.system.conic(own.body_index, (1e6, 0.0, 0.0), (0.0, 0.0, 1e4), 0.0)
+    for search in (predicted_patch, foresee):
+        search(app.host.system, escape, 0.0)
     mounted = make.create_hybrid(
         vessel.parts.root.reference_frame,
         make.create_relative(mun.reference_frame),

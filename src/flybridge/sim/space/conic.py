@@ -11,7 +11,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from flybridge.core.geometry import X_AXIS, Vec3
+from flybridge.jit import compiled
 from flybridge.ksp.bodies import Elements
+from flybridge.maths.exact import hypot
 from flybridge.maths.places import east_of
 from flybridge.maths.vec import add_scaled, cross, dot, norm, scale, unit
 from flybridge.sim.space import timing
@@ -40,15 +42,7 @@ class Conic:
         tilt = math.hypot(normal[0], normal[2])
         node = (-normal[2] / tilt, 0.0, normal[0] / tilt) if tilt > 1e-14 else X_AXIS
         from_node = math.atan2(dot(position, cross(node, normal)), dot(position, node))
-        # The true anomaly says nothing of a plunge, and the radius nothing of a circle.
-        sine = climb / math.sqrt(mu * abs(axis))
-        if axis < 0.0:
-            mean = sine - math.asinh(sine / e)
-        elif e > 0.5:
-            mean = math.atan2(sine, 1.0 - radius / axis) - sine
-        else:
-            eccentric = math.atan2(math.sqrt(1.0 - e * e) * math.sin(true), e + math.cos(true))
-            mean = eccentric - e * math.sin(eccentric)
+        mean = _mean_anomaly(mu, axis, e, radius, climb, true)
         angles = (
             math.atan2(tilt, normal[1]),
             math.atan2(node[2], node[0]) % math.tau,
@@ -89,6 +83,7 @@ class Conic:
     mean_anomaly_at = timing.mean_anomaly_at
     time_to_mean_anomaly = timing.time_to_mean_anomaly
     time_to_radius = timing.time_to_radius
+    speed_at_radius = timing.speed_at_radius
 
     @property
     def mean_motion(self) -> float:
@@ -96,7 +91,7 @@ class Conic:
 
     @property
     def period(self) -> float:
-        return math.tau / self.mean_motion if self.closed else math.inf
+        return timing.period(self)
 
     @property
     def plane(self) -> tuple[Vec3, Vec3]:
@@ -114,9 +109,6 @@ class Conic:
     def write_to(self, row: timing.ConicRow) -> None:
         for name in row.declared:
             setattr(row, name, getattr(self, name))
-
-    def speed_at_radius(self, radius: float) -> float:
-        return math.sqrt(max(0.0, self.mu * (2.0 / radius - 1.0 / self.semi_major_axis)))
 
     def true_anomaly_toward(self, direction: Vec3) -> float:
         toward, ahead = self.plane
@@ -159,6 +151,29 @@ def apsides(mu: float, position: Vec3, velocity: Vec3) -> tuple[float, float]:
     return 2.0 * axis - lowest, lowest
 
 
+@compiled
+def conic_through(mu: float, position: Vec3, velocity: Vec3, ut: float) -> timing.ConicTuple:
+    """`Conic.from_state`, for kernels."""
+    axis, e, lowest, radius, climb, _normal, _momentum, true = _shape(mu, position, velocity)
+    mean = _mean_anomaly(mu, axis, e, radius, climb, true)
+    return timing.ConicTuple(mu, ut, position, velocity, axis, e, lowest, mean)
+
+
+@compiled
+def _mean_anomaly(
+    mu: float, axis: float, e: float, radius: float, climb: float, true: float
+) -> float:
+    # The true anomaly says nothing of a plunge, and the radius nothing of a circle.
+    sine = climb / math.sqrt(mu * abs(axis))
+    if axis < 0.0:
+        return sine - math.asinh(sine / e)
+    if e > 0.5:
+        return math.atan2(sine, 1.0 - radius / axis) - sine
+    eccentric = math.atan2(math.sqrt(1.0 - e * e) * math.sin(true), e + math.cos(true))
+    return eccentric - e * math.sin(eccentric)
+
+
+@compiled
 def _shape(
     mu: float, position: Vec3, velocity: Vec3
 ) -> tuple[float, float, float, float, float, Vec3, float, float]:
@@ -170,7 +185,7 @@ def _shape(
     momentum = norm(normal)
     latus = momentum * momentum / mu
     e_cos, e_sin = latus / radius - 1.0, momentum * climb / (mu * radius)
-    e, true = math.hypot(e_cos, e_sin), math.atan2(e_sin, e_cos)
+    e, true = hypot(e_cos, e_sin, 0.0), math.atan2(e_sin, e_cos)
     return axis, e, latus / (1.0 + e), radius, climb, normal, momentum, true
 
 

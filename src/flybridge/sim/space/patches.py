@@ -9,9 +9,23 @@ from __future__ import annotations
 
 import math
 
+from flybridge.core.geometry import ZERO, Vec3
+from flybridge.jit import compiled, kernel
 from flybridge.maths.vec import add, dot, norm, sub
-from flybridge.sim.space.conic import Conic
+from flybridge.sim.space.conic import Conic, conic_through
+from flybridge.sim.space.heavens import Heavens, offset_between
 from flybridge.sim.space.system import System
+from flybridge.sim.space.timing import (
+    AnyConic,
+    ConicRow,
+    ConicTuple,
+    as_tuple,
+    farthest,
+    period,
+    speed_at_radius,
+    state_at,
+    time_to_radius,
+)
 
 SHORTEST_STEP = 1e-3  # [s] and so the most by which an entry is late
 BOUNDARY = 1.0  # [m] this close to a sphere's edge, the direction of motion tells the side
@@ -22,16 +36,13 @@ PLANNED_TURNS = 100  # of each orbit, in which a plan looks for a change
 
 def next_patch(system: System, conic: Conic, start: float, end: float) -> Conic | None:
     """The orbit after the first change of body between two times; its epoch is the change."""
-    when, owner = start + _time_to_leave(system, conic, start), system.parents[conic.body]
-    for moon in system.moons[conic.body]:
-        entry = _entry(system, conic, moon, start, min(when, end))
-        if entry < when:
-            when, owner = entry, moon
-    if owner is None or when > end or when == math.inf:
+    if lasts_for_ever(system, conic):
         return None
-    position, velocity = conic.state_at(when)
-    r, v = system.offset(conic.body, owner, when)
-    return system.conic(owner, add(position, r), add(velocity, v), when)
+    span = float(start), float(end)
+    owner, position, velocity, when = next_change(
+        system.heavens, as_tuple(conic), conic.body, *span
+    )
+    return None if owner < 0 else system.conic(owner, position, velocity, when)
 
 
 def predicted_patch(system: System, conic: Conic, ut: float) -> Conic | None:
@@ -49,66 +60,105 @@ def follow(system: System, conic: Conic, start: float, end: float) -> Conic:
 
 def foresee(system: System, conic: Conic, ut: float) -> Conic:
     """`follow` from the epoch, for planning: its work is bounded however far off `ut` is."""
+    if lasts_for_ever(system, conic):
+        return conic
+    body, patch = foreseen_now(system.heavens, conic.body, as_tuple(conic), float(ut))
+    return system.conic(body, patch.position, patch.velocity, patch.epoch)
+
+
+@compiled
+def foreseen(heavens: Heavens, body: int, conic: ConicTuple, ut: float) -> tuple[int, ConicTuple]:
+    """`foresee`, for kernels too: the body, and the orbit about it."""
     for _ in range(MAX_PATCHES):
-        end = min(ut, conic.epoch + PLANNED_TURNS * conic.period)
-        patch = next_patch(system, conic, conic.epoch, end)
-        if patch is None:
+        end = min(ut, conic.epoch + PLANNED_TURNS * period(conic))
+        owner, position, velocity, when = _next_change(heavens, conic, body, conic.epoch, end)
+        if owner < 0:
             break
-        conic = patch
-    return conic
+        body, conic = owner, conic_through(float(heavens.mus[owner]), position, velocity, when)
+    return body, conic
+
+
+@compiled
+def _next_change(
+    heavens: Heavens, conic: AnyConic, body: int, start: float, end: float
+) -> tuple[int, Vec3, Vec3, float]:
+    """The next body, or -1 for none; the position and velocity about it; and the time."""
+    when = start + _time_to_leave(conic, float(heavens.spheres[body]), start)
+    owner = int(heavens.parents[body])
+    for moon, parent in enumerate(heavens.parents):
+        if parent == body:
+            reach = float(heavens.spheres[moon])
+            entry = _entry(conic, heavens.orbits[moon], reach, start, min(when, end))
+            if entry < when:
+                when, owner = entry, moon
+    if owner < 0 or when > end or when == math.inf:
+        return -1, ZERO, ZERO, when
+    position, velocity = state_at(conic, when)
+    r, v = offset_between(heavens, body, owner, when)
+    return owner, add(position, r), add(velocity, v), when
+
+
+# For Python, whose first call compiles them: so an orbit that `lasts_for_ever` calls neither.
+next_change, foreseen_now = kernel(_next_change), kernel(foreseen)
 
 
 def lasts_for_ever(system: System, conic: Conic) -> bool:
     """Whether its shape alone shows that it has no next patch."""
-    moons = system.moons[conic.body]
-    return _stays_inside(system, conic) and all(_misses(system, conic, moon) for moon in moons)
+    bodies = system.bodies
+    return _stays_inside(conic, bodies[conic.body].sphere_of_influence) and all(
+        _misses(conic, system.orbits[moon], bodies[moon].sphere_of_influence)
+        for moon in system.moons[conic.body]
+    )
 
 
-def _stays_inside(system: System, conic: Conic) -> bool:
-    reach = system.bodies[conic.body].sphere_of_influence
-    return conic.closed and conic.apoapsis < reach - BOUNDARY
+@compiled
+def _stays_inside(conic: AnyConic, reach: float) -> bool:
+    return farthest(conic) < reach - BOUNDARY
 
 
-def _ring(system: System, moon: int) -> tuple[float, float]:
-    """[m] the radii between which a moon's sphere stays."""
-    orbit, reach = system.orbits[moon], system.bodies[moon].sphere_of_influence
-    return orbit.periapsis - reach, orbit.apoapsis + reach
+@compiled
+def _ring(orbit: AnyConic, reach: float) -> tuple[float, float]:
+    """[m] the radii between which a moon on that orbit keeps a sphere of that reach."""
+    return orbit.periapsis - reach, farthest(orbit) + reach
 
 
-def _misses(system: System, conic: Conic, moon: int) -> bool:
-    inner, outer = _ring(system, moon)
-    return conic.periapsis >= outer or (conic.closed and conic.apoapsis <= inner)
+@compiled
+def _misses(conic: AnyConic, orbit: AnyConic, reach: float) -> bool:
+    inner, outer = _ring(orbit, reach)
+    return conic.periapsis >= outer or farthest(conic) <= inner
 
 
-def _time_to_leave(system: System, conic: Conic, ut: float) -> float:
-    if _stays_inside(system, conic):
+@compiled
+def _time_to_leave(conic: AnyConic, reach: float, ut: float) -> float:
+    if _stays_inside(conic, reach):
         return math.inf
-    reach = system.bodies[conic.body].sphere_of_influence
-    position, velocity = conic.state_at(ut)
+    position, velocity = state_at(conic, ut)
     beyond = norm(position) - reach
     if beyond > (-BOUNDARY if dot(position, velocity) > 0.0 else BOUNDARY):
         return 0.0
-    return conic.time_to_radius(reach, ut, rising=True)
+    return time_to_radius(conic, reach, ut, rising=True)
 
 
-def _entry(system: System, conic: Conic, moon: int, start: float, end: float) -> float:
-    if _misses(system, conic, moon):
+@compiled
+def _entry(conic: AnyConic, moon: ConicRow, reach: float, start: float, end: float) -> float:
+    """When it comes within `reach` of the moon that is on that orbit."""
+    if _misses(conic, moon, reach):
         return math.inf
-    orbit, reach = system.orbits[moon], system.bodies[moon].sphere_of_influence
-    inner, outer = _ring(system, moon)
+    orbit = as_tuple(moon)
+    inner, outer = _ring(orbit, reach)
     # These bounds hold among the moon's radii. Time spent elsewhere is skipped in closed form.
     lowest = max(inner, conic.periapsis)
-    speed = conic.speed_at_radius(lowest) + orbit.speed_at_radius(orbit.periapsis)
-    pull = conic.mu * (lowest**-2 + orbit.periapsis**-2)
+    speed = speed_at_radius(conic, lowest) + speed_at_radius(orbit, orbit.periapsis)
+    pull = conic.mu * (lowest**-2.0 + orbit.periapsis**-2.0)
     ut = start
     while ut <= end and ut < math.inf:
-        position, velocity = conic.state_at(ut)
+        position, velocity = state_at(conic, ut)
         radius = norm(position)
         if not inner - BOUNDARY < radius < outer + BOUNDARY:
             below = radius < inner
-            ut += max(conic.time_to_radius(inner if below else outer, ut, below), SHORTEST_STEP)
+            ut += max(time_to_radius(conic, inner if below else outer, ut, below), SHORTEST_STEP)
             continue
-        moon_position, moon_velocity = orbit.state_at(ut)
+        moon_position, moon_velocity = state_at(orbit, ut)
         apart = sub(position, moon_position)
         gap = norm(apart) - reach
         opening = dot(apart, sub(velocity, moon_velocity)) / max(gap + reach, BOUNDARY)
@@ -116,5 +166,5 @@ def _entry(system: System, conic: Conic, moon: int, start: float, end: float) ->
             return ut
         gap = max(gap, 0.0)
         safe = max(gap / speed, (opening + math.sqrt(opening**2 + 2.0 * pull * gap)) / pull)
-        ut += max(min(safe, conic.time_to_radius(inner, ut, rising=False)), SHORTEST_STEP)
+        ut += max(min(safe, time_to_radius(conic, inner, ut, rising=False)), SHORTEST_STEP)
     return math.inf

@@ -58,7 +58,8 @@ class System:
             orbit.write_to(rows[index])
         parents = [-1 if parent is None else parent for parent in self.parents]
         spheres = np.array([body.sphere_of_influence for body in self.bodies])
-        return Heavens(parents=np.array(parents, np.int64), orbits=rows, spheres=spheres)
+        mus = np.array([body.mu for body in self.bodies], float)
+        return Heavens(parents=np.array(parents, np.int64), orbits=rows, mus=mus, spheres=spheres)
 
     def conic(self, body: int, position: Vec3, velocity: Vec3, ut: float) -> Conic:
         return Conic.from_state(body, self.bodies[body].mu, position, velocity, ut)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from flybridge.core.geometry import Vec3
 from flybridge.jit import compiled, compiled_as
@@ -27,7 +27,26 @@ class ConicRow(Record):
     mean_anomaly_at_epoch: float
 
 
-AnyConic: TypeAlias = "Conic | ConicRow"
+class ConicTuple(NamedTuple):
+    """The same, which a kernel can make, and Python reads sooner than a row."""
+
+    mu: float
+    epoch: float
+    position: Vec3
+    velocity: Vec3
+    semi_major_axis: float
+    eccentricity: float
+    periapsis: float
+    mean_anomaly_at_epoch: float
+
+
+AnyConic: TypeAlias = "Conic | ConicRow | ConicTuple"
+
+
+@compiled
+def as_tuple(conic: AnyConic) -> ConicTuple:
+    shape = conic.semi_major_axis, conic.eccentricity, conic.periapsis, conic.mean_anomaly_at_epoch
+    return ConicTuple(conic.mu, conic.epoch, conic.position, conic.velocity, *shape)
 
 
 def _moved(mu: float, position: Vec3, velocity: Vec3, duration: float) -> tuple[Vec3, Vec3]:
@@ -55,6 +74,16 @@ def farthest(conic: AnyConic) -> float:
 def mean_motion(conic: AnyConic) -> float:
     """[rad/s]"""
     return math.sqrt(conic.mu / abs(conic.semi_major_axis) ** 3.0)
+
+
+@compiled
+def period(conic: AnyConic) -> float:
+    return math.tau / mean_motion(conic) if conic.semi_major_axis > 0.0 else math.inf
+
+
+@compiled
+def speed_at_radius(conic: AnyConic, radius: float) -> float:
+    return math.sqrt(max(0.0, conic.mu * (2.0 / radius - 1.0 / conic.semi_major_axis)))
 
 
 @compiled

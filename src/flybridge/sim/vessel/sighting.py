@@ -14,9 +14,11 @@ from flybridge.jit.records import Bundle, Record
 from flybridge.ksp.bodies import stock_body
 from flybridge.maths.vec import add, sub
 from flybridge.sim.physics.ship import Ship
+from flybridge.sim.space.conic import conic_through
 from flybridge.sim.space.heavens import Heavens, gravity_at, offset_between
 from flybridge.sim.space.nodes import PlannedNode, left_to_burn
-from flybridge.sim.space.timing import ConicRow, state_at
+from flybridge.sim.space.patches import foreseen
+from flybridge.sim.space.timing import state_at
 
 if TYPE_CHECKING:
     from flybridge.sim.vessel.vessel import SimVessel
@@ -72,7 +74,6 @@ class Sighted(Record):
 class Sighting(Bundle):
     sights: Sights
     sighted: Sighted
-    present: ConicRow  # as far as `state_at` reads it
     heavens: Heavens
 
 
@@ -86,11 +87,21 @@ def sight_target(sighting: Sighting, own: Ship, body: int, other: Ship, part: in
 
 @kernel
 def sight_maneuver(sighting: Sighting, own: Ship) -> None:
-    state, present, sighted = own.blocks.state, sighting.present, sighting.sighted
-    present.mu, present.epoch = own.planet.figures.mu, state.ut
-    present.position, present.velocity = state.position_world, state.velocity_world
+    state, sighted, mu = own.blocks.state, sighting.sighted, own.planet.figures.mu
+    present = conic_through(mu, state.position_world, state.velocity_world, state.ut)
     velocity = state_at(present, sighted.node_ut)[1]
     sighting.sights.maneuver_world = left_to_burn(sighted.planned_velocity, velocity, ZERO)
+
+
+@kernel
+def sight_far_maneuver(sighting: Sighting, own: Ship, node_body: int) -> None:
+    """For a node about another body. It is apart since the search takes long to compile."""
+    state, sighted, figures = own.blocks.state, sighting.sighted, own.planet.figures
+    present = conic_through(figures.mu, state.position_world, state.velocity_world, state.ut)
+    body, present = foreseen(sighting.heavens, figures.index, present, sighted.node_ut)
+    _, drift = offset_between(sighting.heavens, body, node_body, sighted.node_ut)
+    velocity = state_at(present, sighted.node_ut)[1]
+    sighting.sights.maneuver_world = left_to_burn(sighted.planned_velocity, velocity, drift)
 
 
 class SimSighter(Sighter):
@@ -101,7 +112,6 @@ class SimSighter(Sighter):
         self.sighting = Sighting(
             sights=self.sights,
             sighted=Sighted.new(),
-            present=ConicRow.new(),
             heavens=vessel.world.system.heavens,
         )
         self._action = lru_cache(2)(Action)
@@ -112,11 +122,11 @@ class SimSighter(Sighter):
         if (node := next(iter(vessel.plan.nodes.values()), None)) is None:
             self._ask_maneuver()
             return ()
-        if node.after.body != vessel.body_index:  # the way there takes a search for patches
-            return super().of_maneuver()
         if node is not self._node:
             self._node, sighted.node_ut = node, node.maneuver.ut
             sighted.planned_velocity = node.after.velocity
+        if node.after.body != vessel.body_index:
+            return (self._action(sight_far_maneuver, self.sighting, vessel.ship, node.after.body),)
         return (self._action(sight_maneuver, self.sighting, vessel.ship),)
 
     def of_target(self) -> tuple[Action, ...]:
