@@ -218,6 +218,7 @@ def fly_the_laws() -> None:
         # A flight needs these only once it is under way, when this process is free for them.
         for kernel in (touch_vessels, fill_in):
             compile_for(dispatcher_of(kernel), app.host.world.build_fleet())
+        compile_for(dispatcher_of(blow), new_blasts(0), app.host.world.build_fleet())
         _compile_guidance()
         own, fleet = app.host.vessels[0], app.host.world.build_fleet()
         compile_for(dispatcher_of(turn_servo), fleet, own.ship, link_arms(own), 0)

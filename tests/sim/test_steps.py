@@ -1,0 +1,170 @@
+"""Warp, exhaust, docking ports and the periodic round keep the world's steps out of Python."""
+
+import math
+
+import pytest
+
+from flybridge.core.geometry import IDENTITY
+from flybridge.ksp.bodies import LaunchSite
+from flybridge.maths import vec
+from flybridge.sim.modules.docking import DockingPort
+from flybridge.sim.vessel.vessel import VesselTarget
+from tests.rig import Rig
+from tests.sim.flying import STILL, described, stack
+from tests.sim.test_distant import HOME, circling, put, scatter
+from tests.sim.test_separation import FLIP, ported
+from tests.stepping import same_however_stepped, ticks_in_python
+
+FIELD = LaunchSite("", "Mun", 0.0, 0.0, None, None)
+
+
+def fly_at(sim, *orbit):
+    sim.place(sim.active, *orbit, IDENTITY, STILL)
+
+
+def ahead(sim, craft, offset, drift=STILL, turn=None):
+    """Another vessel beside the active one, which is in a high orbit."""
+    body, position, velocity = circling("Kerbin", HOME)
+    fly_at(sim, body, position, velocity)
+    other = sim.spawn(described(craft), FIELD)
+    sim.place(other, body, vec.add(position, offset), vec.add(velocity, drift), turn, STILL)
+    return other
+
+
+def physics_warp(sim):
+    fly_at(sim, *circling("Kerbin", 6.6e5))
+    sim.warp.physics_factor = 3
+
+
+def physics_warp_to_a_time(sim):
+    fly_at(sim, *circling("Kerbin", 6.6e5))
+    sim.warp.to(sim.ut + 1000.0, max_physics_rate=3.0)
+
+
+def past_the_limits_of_factors(sim):
+    fly_at(sim, "Kerbin", (8.6e5, 0.0, 0.0), (-300.0, 0.0, 1900.0))
+    sim.warp.to(sim.ut + 1e5)
+
+
+def among_the_hills(sim):
+    radius = sim.body("Mun").radius + sim.terrain("Mun").highest - 50.0
+    fly_at(sim, *circling("Mun", radius))
+    sim.warp.rails_factor = 2
+
+
+def debris_in_thin_air(sim):
+    fly_at(sim, *circling("Kerbin", HOME))
+    put(sim, *circling("Kerbin", 6.5e5))
+    sim.warp.rails_factor = 5
+
+
+def with_panels_and_a_neighbour(sim):
+    craft = stack("probeStackSmall", "fuelTank")
+    for panel in craft.radial(craft.pieces[1], "solarPanels2", 2):
+        panel.set("ModuleDeployableSolarPanel", deployState="EXTENDED")
+    craft.radial(craft.pieces[1], "solarPanels5", 3, angle_deg=40)
+    ahead(sim, craft, (0.0, 50.0, 0.0))
+    sim.warp.rails_factor = 5
+
+
+def in_the_muns_ring(sim):
+    fly_at(sim, *circling("Kerbin", 1.2e7))
+
+
+def exhaust_on_a_tank(sim):
+    ahead(sim, stack("Size3LargeTank"), (0.0, -7.5, 0.0), turn=IDENTITY)
+    sim.active.blocks.pilot.throttle = 0.003
+    sim.stage(sim.active)
+
+
+def ports_side_by_side(sim):
+    sim.switch_to(ahead(sim, ported("Station", "fuelTank"), (500.0, 0.0, 0.0), turn=IDENTITY))
+    ahead(sim, ported("Tug", "fuelTank"), (502.0, 0.0, 0.0), turn=IDENTITY)
+
+
+def ports_that_part_slowly(sim):
+    station = ahead(sim, ported("Station", "fuelTank"), (500.0, 0.0, 0.0))
+    sim.switch_to(station)
+    tug = ahead(sim, ported("Tug", "fuelTank"), (0.0, 3.0, 0.0), turn=FLIP)
+    (port,), (other,) = station.modules(DockingPort), tug.modules(DockingPort)
+    gap = vec.sub(vec.add(port.position_world, (0.0, 0.1, 0.0)), other.position_world)
+    sim.place(tug, position_world=vec.add(tug.records.state.position_world, gap))
+    sim.open()
+    assert port.undock()
+
+
+# Each with the most steps that its events may take to Python, and what shows that it still lasts.
+CASES = [
+    (physics_warp, 0, lambda sim: sim.dt == 0.08),
+    (physics_warp_to_a_time, 0, lambda sim: sim.dt == 0.06),
+    (past_the_limits_of_factors, 12, lambda sim: sim.warp_rate < 1000),
+    (among_the_hills, 0, lambda sim: sim.warp_rate == 10),
+    (debris_in_thin_air, 0, lambda sim: sim.vessels[1].records.state.static_pressure > 0),
+    (with_panels_and_a_neighbour, 0, lambda sim: sim.vessels[1].loaded and sim.dt == 20),
+    (in_the_muns_ring, 0, lambda sim: sim.active.body_name == "Kerbin"),
+    (exhaust_on_a_tank, 0, lambda sim: any(sim.vessels[1].records.motion.push_force_body)),
+    (ports_side_by_side, 0, lambda sim: sim.world.crowded and len(sim.vessels) == 3),
+    (ports_that_part_slowly, 0, lambda sim: sim.active.modules(DockingPort)[0].leaving),
+]
+
+
+def figures(sim):
+    numbers = [sim.ut]
+    for vessel in sim.vessels:
+        state = vessel.records.state
+        numbers += *state.position_world, *state.velocity_world, *state.rate_body
+        numbers += *state.gravity_world, vessel.records.motion.solar_charge
+        numbers += *vessel.ship.stores["amount"], *vessel.ship.heats["skin"]
+    return numbers
+
+
+@pytest.mark.parametrize(("begin", "most", "lasts"), CASES, ids=[c[0].__name__ for c in CASES])
+def test_steps_stay_out_of_python_and_are_the_same_bits_however_taken(begin, most, lasts):
+    counts = []
+
+    def flight(rig, step):
+        begin(rig.sim)
+        step(55)
+        with ticks_in_python(rig, "") as ticks:
+            step(120)
+        counts.append(len(ticks))
+        assert lasts(rig.sim)
+        return figures(rig.sim)
+
+    assert same_however_stepped(lambda: Rig("Hopper"), flight)
+    assert counts[0] <= most
+
+
+def test_warp_to_is_not_asked_in_each_step_and_returns_in_the_step_that_arrives():
+    with Rig("Hopper") as rig:
+        fly_at(rig.sim, *circling("Kerbin", HOME))
+        end, start = rig.sim.ut + 1000.5, rig.runtime.clock.tick
+        with ticks_in_python(rig, "") as ticks:
+            rig.conn.space_center.warp_to(end, max_rails_rate=100.0)
+        assert rig.sim.ut == pytest.approx(end, abs=1e-6)
+        assert rig.runtime.clock.tick - start == 502 and len(ticks) < 12
+
+
+def test_a_warp_that_its_client_gives_up_leaves_the_normal_step():
+    with Rig("Hopper") as rig:
+        fly_at(rig.sim, *circling("Kerbin", HOME))
+        waiting = rig.server.catalog.instances["SpaceCenter"].warp_to(rig.sim.ut + 1e6)
+        next(waiting)
+        rig.step(3)
+        waiting.close()
+        rig.step(2)
+        assert (rig.runtime.clock.dt, rig.runtime.clock.ut) == (0.02, rig.sim.ut)
+
+
+def test_vessels_that_nothing_reads_are_where_they_would_be():
+    def flight(rig, step):
+        sim = rig.sim
+        scatter(sim)
+        put(sim, *circling("Mun", 5e5))
+        sim.active.target = VesselTarget("vessel", put(sim, *circling("Kerbin", 3e6)).persistent_id)
+        sim.warp.rails_factor = 5
+        step(600)
+        frames = rig.conn.telemetry.dynamics_frames_v3(rig.runtime.clock.tick - 20, 20)
+        return figures(sim) + [0.0 if math.isnan(each) else each for each in frames]
+
+    assert same_however_stepped(lambda: Rig("Hopper"), flight)
