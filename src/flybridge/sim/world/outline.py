@@ -16,7 +16,7 @@ from flybridge.sim.modules.deployable import Deployable
 from flybridge.sim.modules.parachute import Parachute
 from flybridge.sim.modules.separation import Fairing, Shroud
 from flybridge.sim.modules.servo import Servo
-from flybridge.sim.physics.rigging import Drive, Fold, Rigging
+from flybridge.sim.physics.rigging import Drive, Fold, PartRigging
 from flybridge.sim.physics.ship import Canopy
 from flybridge.sim.vessel.part import SimPart
 
@@ -46,11 +46,13 @@ def has_moved(movables: _Movables) -> bool:
         last[at], at = opening, at + 1
     moved |= last[at] != 0.0
     last[at] = 0.0
-    return moved
+    return bool(moved)
 
 
 class SimOutline(Outline):
-    def __init__(self, parts: Sequence[SimPart], rigging: Rigging, canopies: Rows[Canopy]) -> None:
+    def __init__(
+        self, parts: Sequence[SimPart], rigging: PartRigging, canopies: Rows[Canopy]
+    ) -> None:
         super().__init__([_shape(part) for part in parts])
         modules = (module for part in parts for module in part.modules)
         self._watched = {each: _setting(each) for each in modules if isinstance(each, _CHANGING)}
