@@ -8,7 +8,7 @@ from flybridge.core.geometry import Z_AXIS
 from flybridge.ksp.parts import kinds
 from flybridge.ksp.parts.modules import Module
 from flybridge.sim.modules.deployable import Deployable
-from flybridge.sim.physics.ship import Panel
+from flybridge.sim.physics.ship import PanelRow
 from flybridge.sim.physics.sunlight import light, output_of, sunlight
 from flybridge.sim.saves.fields import Field, positive
 
@@ -27,7 +27,7 @@ class SolarPanel(Deployable):
         node = part.spec.definition.surface_node
         self._panel = self._slot(
             "panels",
-            Panel,
+            PanelRow,
             axis_part=node.direction if node else Z_AXIS,
             centre_part=part.solid.centre,
             tracks=spec.flag("isTracking", True),
@@ -35,7 +35,7 @@ class SolarPanel(Deployable):
         )
 
     @property
-    def panel(self) -> Panel:
+    def panel(self) -> PanelRow:
         return self._panel.row
 
     @property

@@ -366,7 +366,7 @@ class FrailPart(Record):
     most_speed: float  # [m/s] of a blow
 
 
-class Panel(Record):
+class PanelRow(Record):
     """A solar panel."""
 
     part: int
@@ -424,7 +424,7 @@ class Ship(Bundle):
     canopies: Rows[Canopy]
     frail_parts: Rows[FrailPart]
     ports: Rows[PortRow]
-    panels: Rows[Panel]
+    panels: Rows[PanelRow]
 
     stores: Rows[TankRow]
     sources: Rows[FeedSource]

@@ -9,7 +9,7 @@ from flybridge.jit import compiled, kernel
 from flybridge.maths.vec import across, add, dot, norm, rotate, scale, sub, unit, unrotate
 from flybridge.sim.physics.fleet import Fleet, ship_at
 from flybridge.sim.physics.heat.background import HOME_DISTANCE, SUN
-from flybridge.sim.physics.ship import Panel, Ship
+from flybridge.sim.physics.ship import PanelRow, Ship
 from flybridge.sim.space.heavens import Heavens, offset_between
 
 
@@ -26,7 +26,9 @@ def sunlight(ship: Ship, heavens: Heavens, ut: float) -> tuple[Vec3, float]:
 
 
 @compiled
-def output_of(ship: Ship, panel: Panel, sun_body: Vec3, brightness: float) -> tuple[float, float]:
+def output_of(
+    ship: Ship, panel: PanelRow, sun_body: Vec3, brightness: float
+) -> tuple[float, float]:
     """Its exposure, from 0 to 1, and its flow [units/s]."""
     if not panel.out or brightness == 0.0:
         return 0.0, 0.0
