@@ -220,9 +220,9 @@ def fly_the_laws() -> None:
             compile_for(dispatcher_of(kernel), app.host.world.build_fleet())
         compile_for(dispatcher_of(blow), new_blasts(0), app.host.world.build_fleet())
         _compile_guidance()
+        _arm_every_layer(conn, persistent_id)
         own, fleet = app.host.vessels[0], app.host.world.build_fleet()
         compile_for(dispatcher_of(turn_servo), fleet, own.ship, link_arms(own), 0)
-        _arm_every_layer(conn, persistent_id)
 
 
 if __name__ == "__main__":

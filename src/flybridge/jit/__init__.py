@@ -19,7 +19,7 @@ AS_PYTHON = "FLYBRIDGE_AS_PYTHON"  # a variable that names packages whose kernel
 def kernel(function: F) -> F:
     """An entry into compiled code: built at its first call, and kept in the user's cache."""
     if function.__module__.startswith(tuple(os.environ.get(AS_PYTHON, "").split())):
-        return function
+        return compiled(function)
     # Imported late, so that a program that uses only `compiled` functions never loads numba.
     from flybridge.jit.dispatch import dispatcher_of
 
