@@ -22,12 +22,12 @@ def fly_at(sim, *orbit):
     sim.place(sim.active, *orbit, IDENTITY, STILL)
 
 
-def ahead(sim, craft, offset, drift=STILL, turn=None):
+def ahead(sim, craft, offset, turn=None):
     """Another vessel beside the active one, which is in a high orbit."""
     body, position, velocity = circling("Kerbin", HOME)
     fly_at(sim, body, position, velocity)
     other = sim.spawn(described(craft), FIELD)
-    sim.place(other, body, vec.add(position, offset), vec.add(velocity, drift), turn, STILL)
+    sim.place(other, body, vec.add(position, offset), velocity, turn, STILL)
     return other
 
 
@@ -78,14 +78,13 @@ def exhaust_on_a_tank(sim):
 
 
 def ports_side_by_side(sim):
-    sim.switch_to(ahead(sim, ported("Station", "fuelTank"), (500.0, 0.0, 0.0), turn=IDENTITY))
-    ahead(sim, ported("Tug", "fuelTank"), (502.0, 0.0, 0.0), turn=IDENTITY)
+    ahead(sim, ported("Station", "fuelTank"), (50.0, 0.0, 0.0), turn=IDENTITY)
+    ahead(sim, ported("Tug", "fuelTank"), (52.0, 0.0, 0.0), turn=IDENTITY)
 
 
 def ports_that_part_slowly(sim):
-    station = ahead(sim, ported("Station", "fuelTank"), (500.0, 0.0, 0.0))
-    sim.switch_to(station)
-    tug = ahead(sim, ported("Tug", "fuelTank"), (0.0, 3.0, 0.0), turn=FLIP)
+    station = ahead(sim, ported("Station", "fuelTank"), (50.0, 0.0, 0.0), turn=IDENTITY)
+    tug = ahead(sim, ported("Tug", "fuelTank"), (50.0, 9.0, 0.0), turn=FLIP)
     (port,), (other,) = station.modules(DockingPort), tug.modules(DockingPort)
     gap = vec.sub(vec.add(port.position_world, (0.0, 0.1, 0.0)), other.position_world)
     sim.place(tug, position_world=vec.add(tug.records.state.position_world, gap))
@@ -104,7 +103,7 @@ CASES = [
     (in_the_muns_ring, 0, lambda sim: sim.active.body_name == "Kerbin"),
     (exhaust_on_a_tank, 0, lambda sim: any(sim.vessels[1].records.motion.push_force_body)),
     (ports_side_by_side, 0, lambda sim: sim.world.crowded and len(sim.vessels) == 3),
-    (ports_that_part_slowly, 0, lambda sim: sim.active.modules(DockingPort)[0].leaving),
+    (ports_that_part_slowly, 0, lambda sim: sim.vessels[1].modules(DockingPort)[0].leaving),
 ]
 
 
