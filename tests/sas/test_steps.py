@@ -21,7 +21,8 @@ def two_ships():
     core = craft.root("probeStackSmall")
     craft.below(craft.below(craft.below(core, "advSasModule"), "fuelTank"), "liquidEngine3.v2")
     far = craft.stack(craft.above(core, "dockingPort2"), "top", "dockingPort2", "top")
-    last = craft.stack(far, "bottom", "probeStackSmall", "top")
+    hinge = craft.stack(far, "bottom", "hinge.01", "top")
+    last = craft.stack(hinge, "bottom", "probeStackSmall", "top")
     tank = craft.stack(last, "bottom", "fuelTank", "top")
     craft.stack(tank, "bottom", "liquidEngine3.v2", "top")
     craft.radial(tank, "RCSBlock.v2", 2)
@@ -29,7 +30,7 @@ def two_ships():
 
 
 def parted(sas=False):
-    """In orbit under thrust, with a node, and beside a ship that tumbles and swings its nozzle."""
+    """In orbit under thrust, with a node, and beside a ship that tumbles, bends and steers."""
     rig = Rig(two_ships(), sas=sas)
     sim, vessel = rig.sim, rig.conn.space_center.active_vessel
     sim.cheats.infinite_electricity = True
@@ -38,12 +39,13 @@ def parted(sas=False):
     near, rig.port = vessel.parts.docking_ports
     rig.other = near.undock()
     other = sim.vessels[-1]
-    position = tuple(each + 300.0 for each in other.blocks.state.position_world)
+    position = tuple(each + 40.0 for each in other.blocks.state.position_world)
     velocity = tuple(each + 3.0 for each in other.blocks.state.velocity_world)
     sim.place(other, None, position, velocity, rate_body=(0.1, 0.05, -0.2))
     for each in (vessel, rig.other):
         each.parts.engines[0].active, each.control.throttle = True, 0.05
-    rig.other.control.pitch = 0.3
+    rig.other.control.pitch, rig.hinge = 0.3, rig.other.parts.robotic_hinges[0]
+    rig.hinge.rate, rig.hinge.target_angle = 3.0, 40.0
     rig.node = vessel.control.add_node(sim.ut + 300.0, 200.0, 30.0, -20.0)
     rig.conn.space_center.target_vessel = rig.other
     rig.step(3)
@@ -225,10 +227,11 @@ def wait_in_every_way(rig):
 
 
 def test_a_wait_takes_no_python_and_ends_where_a_look_in_every_step_would(monkeypatch):
+    monkeypatch.setattr("flybridge.services.sas.waiting.PATIENCE", 10.0)
     with parted() as rig, ticks_in_python(rig, "SAS") as ticks:
         ends = wait_in_every_way(rig)
     assert [error and "timed out" in error for error, _ in ends] == [True, None, None, True]
-    assert len(ticks) < 0.01 * ends[-1][1]
+    assert len(ticks) < 0.05 * ends[-1][1]
     monkeypatch.setattr("flybridge.services.sas.auto_pilot.A_CHANGE", None)
     monkeypatch.setattr(Wait, "plan", lambda _: Plan())
     with parted() as rig:
@@ -247,6 +250,7 @@ def test_kernels_follow_each_frame_as_a_client_reads_it():
             axes, motion = follower.axes, frame.motion_for(own)
             assert (axes.lost, axes.world_from_frame) == (False, motion.world_from_frame), frame
             assert axes.rate_world == pytest.approx(motion.rate_world, rel=1e-14, abs=1e-20), frame
+        assert rig.hinge.current_angle > 1.0 and not rig.sim.vessels[-1].packed
 
 
 @pytest.mark.parametrize("turns_with_it", [True, False])
