@@ -203,6 +203,30 @@ def test_a_prediction_needs_python_only_to_start_and_to_end():
         assert trajectories.impact_for_v1(pid)[5] > first[5] + 2 * steps * rig.sim.dt
 
 
+def test_a_waiting_read_fails_when_the_plugin_is_switched_off(monkeypatch):
+    with Rig("Hopper") as rig:
+        throw(rig, "Kerbin", 60_000.0, 2000.0)
+        monkeypatch.setattr(type(rig.sim.active), "answering", lambda *_: 1 / 0)
+        with pytest.raises(RuntimeError, match="switched off: it raised ZeroDivisionError"):
+            rig.conn.trajectories.has_impact()
+
+
+def test_a_waiting_read_starts_again_at_once_when_another_client_changes_the_profile():
+    def ticks_to_answer(stride):
+        with Rig("Hopper") as rig:
+            throw(rig, "Kerbin", 60_000.0, 2000.0)
+            answered = []
+            session = rig.server.connect(lambda _: answered.append(rig.runtime.clock.tick))
+            rig.server.submit(session, [rig.conn.get_call(rig.conn.trajectories.has_impact)])
+            rig.step(5)
+            rig.conn.trajectories.reset_descent_profile(170.0)
+            for _ in range(0, 300, stride):
+                rig.step(stride)
+            return answered
+
+    assert ticks_to_answer(300) == ticks_to_answer(1) != []
+
+
 def two_predictions(rig, step):
     """The vessels take turns."""
     throw(rig, "Kerbin", 20_000.0, 500.0)

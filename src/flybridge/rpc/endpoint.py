@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import struct
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from functools import partial
 from typing import Any, Protocol
 
@@ -13,7 +14,7 @@ from krpc.schema import KRPC_pb2 as schema
 from flybridge.core.errors import InvalidOperationError
 from flybridge.rpc.caller import Caller
 from flybridge.rpc.declarations import Parameter, Procedure, Role
-from flybridge.rpc.declare import Scene
+from flybridge.rpc.declare import Scene, Waiting
 from flybridge.rpc.decoding import Decoders
 from flybridge.rpc.encoding import Encoders, old_null
 from flybridge.rpc.errors import CallError, DecodeError, WrongSceneError
@@ -110,6 +111,9 @@ class Endpoint:
                 self._caller_index = procedure.caller_index - 1
         if procedure.scenes is not None and not procedure.tests_scene:
             self._function = partial(self._in_scene, self._function, procedure.scenes)
+        self._withdrawn = ""  # the reason
+        if procedure.waits:
+            self._function = partial(self._while_served, self._function)
 
     def decode(self, arguments: Iterable[schema.Argument]) -> list[Any]:
         """One value per parameter, `MISSING` where the client gave none."""
@@ -164,7 +168,18 @@ class Endpoint:
         def refuse(*_: object) -> None:
             raise InvalidOperationError(reason)
 
-        self._function = refuse
+        self._function, self._withdrawn = refuse, reason
+
+    def _while_served(self, function: Callable[..., Any], *arguments: Any) -> Waiting[Any]:
+        """Nothing would end the wait for a plugin that has been switched off."""
+        with closing(function(*arguments)) as waiting:
+            while not self._withdrawn:
+                try:
+                    pause = next(waiting)
+                except StopIteration as end:
+                    return end.value
+                yield pause
+        raise InvalidOperationError(self._withdrawn)
 
     def _in_scene(
         self, function: Callable[..., Any], scenes: frozenset[Scene], *arguments: Any

@@ -29,9 +29,9 @@ from flybridge.rpc.streams import Update, update_message
 # Called with a test; returns once the test is true, having let the server update meanwhile.
 Wait = Callable[[Callable[[], bool]], None]
 
+_LONGEST_RUN = 1000  # [steps] while a call waits for a change
 # A procedure that still waits after this many updates of a paused game needs the physics to move,
 # and so would wait for ever.
-_LONGEST_RUN = 1000  # [steps] while a call waits for a change
 _MOST_PAUSED_UPDATES = 500
 # The helpers of `flybridge.client` send a few requests again and again, which are bound only once.
 _REPEATED_REQUESTS, _LONGEST_REPEATED = 32, 4096  # a count, and [bytes]

@@ -190,11 +190,12 @@ class Server:
 
         The `unwatched` clients look at their streams only after that.
         """
-        acted, self._acted = self._acted, False
+        acted, self._acted, waiting = self._acted, False, self._waiting
         if most > 1:
-            polled = self._waiting and any(each.pause is Pause.TICK for each in self._waiting)
+            # What a client has done may end a wait for a change.
+            polled = waiting and (acted or any(each.pause is Pause.TICK for each in waiting))
             most = 1 if polled or self.hold.holder else self._until_streams(most, unwatched)
-        steps = run(most, acted)
+        steps = run(most, acted or bool(waiting))  # those have had a turn since the last step
         self.statistics.updates += steps - 1
         self.update()
         return steps
@@ -263,7 +264,6 @@ class Server:
 
     def _advance(self, session: Session) -> bytes | None:
         assert session.request is not None
-        self._acted = True
         began = self._turn_began = perf_counter()
         self.objects.held = session.objects
         try:
@@ -272,6 +272,7 @@ class Server:
             session.request = session.pause = None
             return end.value  # type: ignore[no-any-return]
         finally:
+            self._acted |= session.pause is not Pause.CHANGE
             self.statistics.call_seconds += _charge(session, began)
         if session.pause is Pause.TICK or session.pause is Pause.CHANGE:
             self._waiting[session] = None
