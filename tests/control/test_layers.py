@@ -1,13 +1,19 @@
 """All the laws at once, on crafts that have little use for them."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from flybridge.app import App, Scenario
+from flybridge.jit import actions
+from flybridge.jit.actions import Action
 from flybridge.ksp.designs import booster, probe
-from flybridge.services.control.loop.active_layers import ActiveLayers
-from flybridge.wire.control_bits import Option
-from tests.control.flight import ASIDE, in_orbit
+from flybridge.services.control.loop.layer import Stages
+from flybridge.services.control.loop.rcs_layer import RcsLayer
+from flybridge.wire.control_bits import Option, Reason
+from tests.control.flight import ASIDE, Pilot, in_orbit, writes
 from tests.control.hover import Mover
+from tests.control.test_flying import separated, two_stages
 
 
 def with_everything(rig, delay=0):
@@ -72,15 +78,41 @@ def test_a_vessel_that_is_not_there_reports_nothing_of_another():
 
 
 def test_compiling_a_law_costs_no_arming_its_lease(monkeypatch):
-    now = [0.0]
+    built, build = set(), actions._built
 
-    def slowly(*_):
-        now[0] += 30.0
-        return True
+    def slowly(kernel, types):
+        built.add(kernel)
+        return build(kernel, types)
 
-    with App(Scenario(craft="Hopper"), wall=lambda: now[0]) as app:
-        control = app.connect().control
-        tokens = [control.attitude_arm_v1(vessel, "test") for vessel in ("7", "8")]
-        monkeypatch.setattr(ActiveLayers, "compile", slowly)
-        control.attitude_effectors_v1(tokens[0], 1)
-        assert now[0] == 30.0 and all(map(control.attitude_renew_v1, tokens))
+    with App(Scenario(craft="Hopper"), wall=lambda: 30.0 * len(built)) as app:
+        app.advance(2)
+        app.advance(2)
+        conn = app.connect()
+        monkeypatch.setattr(actions, "_built", slowly)
+        other = conn.control.attitude_arm_v1("7", "test")
+        pilot = with_everything(SimpleNamespace(conn=conn, sim=app.host))
+        assert all(map(conn.control.attitude_renew_v1, (other, pilot.token)))
+        app.advance(2)
+        assert pilot.status()["history_count"] == 2
+
+
+def test_a_loop_that_fails_sits_out_the_step_and_spares_the_other(monkeypatch, caplog):
+    broken = [True]
+
+    def gather():
+        if broken[0]:
+            raise ZeroDivisionError
+
+    monkeypatch.setattr(RcsLayer, "stages", lambda _: Stages(gather=(Action(gather),)))
+    with in_orbit(two_stages()) as rig:
+        upper, lower = separated(rig)
+        pilots = Pilot(rig, sum(Option), vessel=upper), Pilot(rig, vessel=lower, inactive_options=1)
+        for pilot in pilots:
+            pilot.point()
+        rig.step(4)
+        failed, spared = (pilot.status() for pilot in pilots)
+        assert (failed["exceptions"], failed["last_motif"]) == (4, Reason.EXCEPTION)
+        assert (failed["history_count"], spared["history_count"], spared["exceptions"]) == (0, 4, 0)
+        assert caplog.text.count("ZeroDivisionError") == 1
+        broken[0] = False
+        assert writes(pilots[0].fly(5)) == (True, True)

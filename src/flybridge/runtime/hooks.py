@@ -72,6 +72,9 @@ class Hook:
     clock: Clock | None = None
     rest: tuple[int, Callable[[], object] | None] | None = None
     outdate: Callable[[], object] = bool  # its plan, once the step has given it a turn
+    # Called when one of its actions has raised. It gives how many of the next ones to pass over in
+    # this step, or None to have the plugin switched off.
+    rescue: Callable[[Action, Exception], int | None] | None = None
 
     def wake(self) -> None:
         """Be called at the next turn, whatever the plan."""

@@ -111,10 +111,21 @@ class Stepper:
             except Exception as error:
                 if cursor[_HOOK] == stop:
                     raise
-                self._fail(hooks[cursor[_HOOK]], error)
-                self.skip_to(cursor[_HOOK] + 1)
+                self._recover(cursor[_HOOK], cursor[_ACTION] - 1, error)
             if changes.pending or unposted:
                 self._take_note()
+
+    def _recover(self, index: int, number: int, error: Exception) -> None:
+        """`number` is that of the hook's last action begun."""
+        hook, row, passed = self._hooks[index], self._row_cells[index], None
+        self._follow_clock()  # a kernel may have raised many steps after the last Python
+        if hook.rescue is not None and number >= row[_CHECKS]:
+            passed = hook.rescue(self._actions[index][number], error)
+        if passed is None:
+            self._fail(hook, error)
+            self.skip_to(index + 1)
+        else:
+            self._cursor[_ACTION], row[_SEEN] = number + 1 + passed, -1
 
     def _take_note(self) -> None:
         if self._changes.pending:

@@ -43,6 +43,7 @@ class Control(
         link = context.on(Phase.CONTROL, self._fly_by_wire, Link.ATTITUDE)
         arbiter = CommandArbiter(context, control_status, upkeep.wake)
         armings = Armings(context, arbiter, link.wake)
+        link.rescue = armings.rescue
         ActuatorMembers.__init__(self, context, arbiter)
         AttitudeMembers.__init__(self, context, arbiter, armings, OrderProbe(context))
         ReferenceMembers.__init__(self, armings)

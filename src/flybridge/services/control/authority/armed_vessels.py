@@ -75,7 +75,6 @@ class Armings:
         )
         self._wake()
         self._cuts.pop(persistent_id, None)
-        self._count = self._count or Action(count_step, self._clock)
         self._survey_chain()
         self.settle(arming)
         return arming
@@ -85,14 +84,13 @@ class Armings:
 
         That can take longer than a lease lasts, so the leases do not count that time.
         """
-        arming.settle()
-        # Any vessel's blocks will do, since all have the same type.
-        vessel = next((each for each in self._host.vessels if each.loaded), None)
-        if vessel is None:
-            return
         clock, owner = self._context.clock, self._arbiter.owner
         started = clock.wall()
-        arming.compile(vessel.blocks, self._arbiter.control_status.holds(vessel))
+        self._count = self._count or Action(count_step, self._clock)
+        arming.settle()
+        # Any vessel's blocks will do, since all have the same type.
+        if (vessel := next((each for each in self._host.vessels if each.loaded), None)) is not None:
+            arming.compile(vessel.blocks, self._arbiter.control_status.holds(vessel))
         spent = clock.wall() - started
         for each in self.by_vessel.values():
             each.lease.postpone(spent)
@@ -166,9 +164,17 @@ class Armings:
             try:
                 self._add_loop(plan, arming, vessel)
             except Exception as error:
-                self._note_failure(arming, vessel, error)
+                self._note_failure(arming, error)
                 plan.until = 0
         return plan
+
+    def rescue(self, action: Action, error: Exception) -> int | None:
+        """The loop whose action has raised sits out the rest of this step."""
+        for arming in self.by_vessel.values():
+            if action in arming.in_plan:
+                self._note_failure(arming, error)
+                return arming.in_plan[::-1].index(action)
+        return None
 
     def _add_loop(self, plan: Plan, arming: Arming, vessel: HostVessel) -> None:
         arbiter, loop, active = self._arbiter, arming.loop, vessel is self._host.active
@@ -183,7 +189,8 @@ class Armings:
             holding = owner or (not active and arbiter.holds_inactive(arming))
             held = 1 if holding else _EITHER if arming is arbiter.loop else 0
         arming.tell(reasons, offered, active or not arming.armed)
-        plan.actions += arming.frames.follow(vessel) + arming.actions(loop, held, self._record)
+        arming.in_plan = arming.frames.follow(vessel) + arming.actions(loop, held, self._record)
+        plan.actions += arming.in_plan
 
     def _record(self, arming: Arming) -> bool:
         """True, since the plan was made for the hold as it was."""
@@ -192,10 +199,12 @@ class Armings:
         self._arbiter.record(arming, is_active, arming.memory.channels.gimbals_held)
         return True
 
-    def _note_failure(self, arming: Arming, vessel: HostVessel, error: Exception) -> None:
+    def _note_failure(self, arming: Arming, error: Exception) -> None:
         """One vessel's trouble must not end another's loop."""
         if not arming.history.failures:
-            self._context.log.error("the attitude loop of %s raised %r", vessel.name, error)
+            vessel = self._host.find(arming.persistent_id)
+            name = arming.persistent_id if vessel is None else vessel.name
+            self._context.log.error("the attitude loop of %s raised %r", name, error)
         arming.history.failures += 1
         self._sit_out(arming, Reason.EXCEPTION)
 

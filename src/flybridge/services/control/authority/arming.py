@@ -95,6 +95,7 @@ class Arming:
         self.ring: ReferenceRing | None = None
         self.options = 0  # as asked for; the terms also hold those that are implied
         self.layers = ActiveLayers()
+        self.in_plan: tuple[Action, ...] = ()  # its part of the last plan that it had one in
         self._planned: tuple[object, tuple[Action, ...]] = None, ()  # for what, and its step
         self._told: tuple[int, bool, bool] | None = None  # what the kernel last was
 
