@@ -8,8 +8,10 @@ import pytest
 from pytest import approx
 from scipy.integrate import solve_ivp
 from scipy.optimize import brentq
+from scipy.sparse import csc_matrix
 
 from flybridge.missions.guidance import Air, BurnLimits, DescentProblem, Gate, plan_descent
+from flybridge.missions.guidance.cones import _sparse
 from flybridge.missions.guidance.fix import MovingPoint
 
 MU, RADIUS, SPIN = 3.5316e12, 6e5, 2.9e-4
@@ -101,3 +103,11 @@ def test_limits_that_make_no_sense_are_named():
         BurnLimits(2.0, 1.0, EXHAUST, 1.0)
     with pytest.raises(ValueError, match="exhaust"):
         BurnLimits(0.0, 1.0, math.nan, 1.0)
+
+
+@pytest.mark.parametrize("share", [0.0, 0.2, 1.0])
+def test_the_solver_is_given_what_scipy_would_give_it(share):
+    draw = np.random.default_rng(1)
+    matrix = draw.normal(size=(5, 9)) * (draw.random((5, 9)) < share)
+    for name, ours in vars(_sparse(matrix)).items():
+        assert np.array_equal(ours, getattr(csc_matrix(matrix), name)), name
