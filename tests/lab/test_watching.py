@@ -1,11 +1,13 @@
 """The judge, the log and the recorder of the scene stay out of Python, and miss nothing."""
 
 import json
+import math
 
 import numpy as np
 import pytest
 from mcap.reader import make_reader
 
+from flybridge.flightlog import topics
 from flybridge.judging.judge import Judge
 from flybridge.logs import read_log
 from flybridge.recording.writer import BATCH_STEPS, FLUSH_STEPS, find_log, start_log
@@ -14,6 +16,7 @@ from flybridge.sim.modules.separation import Fairing
 from tests.command import flybridge
 from tests.rig import Rig
 from tests.sim.flying import described, toss
+from tests.sim.test_heat import capsule, enter
 from tests.sim.test_shielding import NOSE, fairing_on_a_tank, with_shells
 from tests.stepping import same_however_stepped, ticks_in_python
 
@@ -65,6 +68,42 @@ def test_shapes_are_looked_at_only_when_one_has_changed(tmp_path):
     (change,) = bared["changes"]
     assert "shell" in whole["parts"][change["index"]] and "shell" not in change
     assert tuple(opening[-1]["changes"][0]["canopy"]) == vessel.modules(Parachute)[0].size
+
+
+def test_a_part_that_grows_hotter_needs_no_python_and_its_peak_is_kept():
+    with Rig(described(capsule())) as rig:
+        judge, vessel = Judge(rig.runtime), rig.sim.active
+        rig.sim.cheats.ignore_max_temperature = True
+        enter(rig.sim, vessel, 69e3, 6000.0, math.radians(20.0))
+        while judge.main.near_burn is None:
+            rig.step(10)
+        first, peaks = judge.main.near_burn, []
+        with ticks_in_python(rig, "Judge") as ticks:
+            for _ in range(100):
+                rig.step(10)
+                peaks += [(each.heat.row.skin, each.heat.row.skin_limit) for each in vessel.parts]
+        burn, (skin, limit) = judge.main.near_burn, max(peaks, key=lambda p: p[0] / p[1])
+        assert len(ticks) <= 2 and burn.share > first.share + 0.1
+        assert (burn.temperature, burn.limit) == pytest.approx((skin, limit), rel=0.01)
+        assert (burn.part_title, burn.where) == ("Mk1 Command Pod", "skin")
+
+
+def test_a_restore_of_the_cameras_waits_outside_python_and_its_overlay_is_logged(tmp_path):
+    with Rig("Hopper") as rig:
+        path, conn = start_log(rig.runtime, tmp_path, "flight", {}), rig.conn
+        conn.space_center.active_vessel.parts.root.tag = "Camera: Side"
+        conn.ocisly.rearm()
+        conn.space_center.quicksave()
+        conn.space_center.quickload()
+        conn.bridge.hide_ui()
+        rig.step(20)
+        with ticks_in_python(rig, "OCISLY") as ticks:
+            rig.step(70)
+        rig.step(60)
+        assert len(ticks) <= 1 and "streaming=1" in conn.ocisly.last_restore
+    with path.open("rb") as file:
+        notes = make_reader(file).iter_messages([topics.OVERLAY])
+        assert [json.loads(each.data)["hidden"] for *_, each in notes] == [True, False, True]
 
 
 def test_the_judges_figures_are_the_same_however_the_flight_is_stepped():

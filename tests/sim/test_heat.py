@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from flybridge.judging.heat import HEAT_ERROR, nearer_burn
+from flybridge.judging.heat import HEAT_ERROR, SAFE_SHARE, note_heat
+from flybridge.judging.observing import Observed
 from flybridge.ksp.builder import CraftBuilder
 from flybridge.ksp.files.save import load_save
 from flybridge.maths import vec
@@ -83,7 +84,8 @@ def test_the_nearest_burn_is_of_a_part_that_is_left():
     while len(vessel.parts) == 3:
         step(sim)
     assert [hit.part_name for hit in sim.impacts] == ["HeatShield1"]
-    assert nearer_burn(vessel, None) is None
+    assert vessel.records.state.heat_share > SAFE_SHARE
+    assert not note_heat(Observed.new(burn_share=SAFE_SHARE), vessel.ship.heats)
 
 
 def test_a_shield_shelters_only_what_is_behind_it():

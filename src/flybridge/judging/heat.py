@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from flybridge.sim.vessel.vessel import SimVessel
+from flybridge.jit import compiled
+from flybridge.jit.records import Rows
+from flybridge.judging.observing import Observed
+from flybridge.sim.physics.ship import PartHeat
 
 # Of the game's hottest skins, left out of the fit, over nine in ten are at most this much above
 # ours by either method in docs/reference/heat.md.
 HEAT_ERROR = 0.17
+SAFE_SHARE = 1.0 / (1.0 + HEAT_ERROR)  # of a part's limit
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,22 +37,19 @@ class NearBurn:
         )
 
 
-def share_to_exceed(before: NearBurn | None) -> float:
-    return before.share if before else 1.0 / (1.0 + HEAT_ERROR)
-
-
-def nearer_burn(vessel: SimVessel, before: NearBurn | None) -> NearBurn | None:
-    """The nearer of the present and `before`; None if neither is within the model's error."""
-    least = share_to_exceed(before)
-    if not (vessel.loaded and vessel.records.state.heat_share > least):
-        return before
-    # The state's share may be of a part that has burnt up or come off in this step.
-    heats = vessel.ship.heats
-    shares = np.maximum(heats["skin"] / heats["skin_limit"], heats["inner"] / heats["inner_limit"])
-    if shares.max() <= least:
-        return before
-    part = vessel.parts[int(shares.argmax())]
-    heat, title = part.heat.row, part.spec.definition.title
-    skin = NearBurn(title, "skin", heat.skin, heat.skin_limit)
-    inside = NearBurn(title, "inside", heat.inner, heat.inner_limit)
-    return max(skin, inside, key=lambda burn: burn.share)
+@compiled
+def note_heat(seen: Observed, heats: Rows[PartHeat]) -> bool:
+    """Keep the nearest that a part has come to its limit. Gives whether it is now another part."""
+    before = seen.burn_part
+    for index in range(len(heats)):
+        heat = heats[index]
+        skin, inner = heat.skin / heat.skin_limit, heat.inner / heat.inner_limit
+        if max(skin, inner) > seen.burn_share:
+            seen.burn_part, seen.burn_share, seen.burn_inside = (
+                index,
+                max(skin, inner),
+                inner > skin,
+            )
+            seen.burn_temperature = heat.inner if inner > skin else heat.skin
+            seen.burn_limit = heat.inner_limit if inner > skin else heat.skin_limit
+    return seen.burn_part != before

@@ -15,7 +15,7 @@ from flybridge.host.state import Situation
 from flybridge.jit.actions import Action
 from flybridge.judging import footing, surveying
 from flybridge.judging.causes.evidence import CauseEvidence
-from flybridge.judging.heat import NearBurn, nearer_burn, share_to_exceed
+from flybridge.judging.heat import SAFE_SHARE, NearBurn
 from flybridge.judging.observing import (
     FIRST_TOUCH,
     NEAR_GROUND,
@@ -25,7 +25,7 @@ from flybridge.judging.observing import (
     observe_step,
 )
 from flybridge.maths import vec
-from flybridge.sim.physics.ship import Canopy, RigidBody
+from flybridge.sim.physics.ship import Canopy, PartHeat, RigidBody
 from flybridge.sim.vessel.vessel import SimVessel
 from flybridge.sim.world.crashes import Crash
 
@@ -51,7 +51,7 @@ class VesselHistory:
         seen = Observed.new(start_fixed=self.position_fixed, apogee=state.altitude)
         seen.flown, seen.propellant = state.situation not in ON_SURFACE, state.propellant_mass
         seen.rest_height = 0.0 if seen.flown else state.surface_height
-        seen.surveyed_ut, seen.burn_share = ut, share_to_exceed(None)
+        seen.surveyed_ut, seen.burn_share = ut, SAFE_SHARE
         self._observation = Observation(seen=seen)
         self._actions: dict[object, Action] = {}  # for `_blocks`, by what else each was made for
         self._blocks: Blocks | None = None
@@ -60,7 +60,7 @@ class VesselHistory:
         self.was_active = False
         self.piloted = False  # a client answers for how it ends
         self.began_afloat = state.situation == Situation.SPLASHED
-        self.near_burn: NearBurn | None = None
+        self._hot_part: str | None = None  # the title of the one that came nearest to burning
         # The altitude [m], speed [m/s] and distance downrange [m] at which a stage last came off.
         self.separation = (math.nan, math.nan, math.nan)
 
@@ -99,6 +99,14 @@ class VesselHistory:
     @property
     def sink_rate(self) -> float:
         return self.seen.sink_rate
+
+    @property
+    def near_burn(self) -> NearBurn | None:
+        """None unless a part has come within the heat model's error of its limit."""
+        if self._hot_part is None:
+            return None
+        seen, where = self.seen, "inside" if self.seen.burn_inside else "skin"
+        return NearBurn(self._hot_part, where, seen.burn_temperature, seen.burn_limit)
 
     @property
     def position_fixed(self) -> Vec3:
@@ -216,7 +224,7 @@ class VesselHistory:
         """It follows the `observer`, and holds until an event or its own `then` outdates it."""
         vessel, actions = self.vessel, self._follow_blocks()
         wanted = surveying.ANYTHING * self._is_reshaped()
-        wanted |= surveying.HOTTER * (vessel.loaded and isinstance(vessel, SimVessel))
+        wanted |= surveying.HOT_PART * (vessel.loaded and isinstance(vessel, SimVessel))
         wanted |= surveying.UNDER_POWER * bool(self.crash and not self.destroyed)
         if not active:
             wanted |= surveying.NOT_CLOSE if self.is_close else surveying.CLOSE
@@ -231,6 +239,7 @@ class VesselHistory:
     def _follow_blocks(self) -> dict[object, Action]:
         if self._blocks is not (blocks := self.vessel.blocks):
             self._actions, self._blocks, self.state = {}, blocks, blocks.state
+            self.seen.burn_part = -1
         return self._actions
 
     def _surveyed(self) -> surveying.Surveyed:
@@ -240,21 +249,21 @@ class VesselHistory:
             blocks=self.vessel.blocks,
             motion=ship.motion if ship else RigidBody.new(),
             canopies=ship.canopies if ship else Canopy.rows(0),
+            heats=ship.heats if ship else PartHeat.rows(0),
         )
 
     def _decide(self, on_flying_on: Callable[[VesselHistory], object], found: int) -> bool:
         """Gives whether the `surveyor` is outdated."""
         if self._is_reshaped():
             self._read_shape()
-        if found & surveying.HOTTER and isinstance(self.vessel, SimVessel):
-            self.near_burn = nearer_burn(self.vessel, self.near_burn)
-            self.seen.burn_share = share_to_exceed(self.near_burn)
+        if found & surveying.HOT_PART and isinstance(self.vessel, SimVessel):
+            self._hot_part = self.vessel.parts[self.seen.burn_part].spec.definition.title
         if found & surveying.UNDER_POWER:
             self.crash, self.damage = None, self.damage or self.crash
             on_flying_on(self)
         self.piloted |= bool(found & surveying.NEW_ORDERS)
         self.is_close ^= bool(found & (surveying.CLOSE | surveying.NOT_CLOSE))
-        return found != surveying.HOTTER
+        return found != surveying.HOT_PART
 
     def _is_reshaped(self) -> bool:
         return self.vessel.topology_generation != self._topology and not self.wrecked

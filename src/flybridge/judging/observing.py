@@ -41,6 +41,10 @@ class Observed(Record):
     surveyed_speed: float  # [m/s]
     borne_by_air: bool  # on its way down, by parachutes or wings
     burn_share: float  # of a part's limit, above which its heat is news
+    burn_part: int = -1  # the index of the part that reached it, while the blocks are the same
+    burn_inside: bool  # or else its skin
+    burn_temperature: float  # [K]
+    burn_limit: float  # [K]
     left_ut: float  # [s] since when it has not been the active vessel
     levers: Vec3  # the throttle, the wheels' throttle, and the mode of SAS
     axes: Vec3

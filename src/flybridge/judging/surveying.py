@@ -9,15 +9,16 @@ from flybridge.host.blocks import Blocks
 from flybridge.jit import compiled, kernel
 from flybridge.jit.records import Bundle, Record, Rows
 from flybridge.judging.footing import is_still
+from flybridge.judging.heat import note_heat
 from flybridge.judging.observing import NEAR_GROUND, Observed, note_reach
 from flybridge.maths import vec
 from flybridge.runtime.ticking import Moment
 from flybridge.sim.physics.canopies import ChuteState
-from flybridge.sim.physics.ship import Canopy, RigidBody
+from flybridge.sim.physics.ship import Canopy, PartHeat, RigidBody
 
 SURVEY_STEPS = 10
 # What a survey can find, as bits.
-ANYTHING, HOTTER, UNDER_POWER, NEW_ORDERS, CLOSE, NOT_CLOSE = (1 << bit for bit in range(6))
+ANYTHING, HOT_PART, UNDER_POWER, NEW_ORDERS, CLOSE, NOT_CLOSE = (1 << bit for bit in range(6))
 
 _CLOSE = 3 * NEAR_GROUND  # [m] of height, under which a vessel is observed in every step
 # [s] A piece that has just come off, or been left, still obeys the orders given before.
@@ -28,8 +29,9 @@ _STOWED = int(ChuteState.STOWED)
 class Surveyed(Bundle):
     seen: Observed
     blocks: Blocks
-    motion: RigidBody  # beside the game, these two tell nothing
+    motion: RigidBody  # beside the game, these three tell nothing
     canopies: Rows[Canopy]
+    heats: Rows[PartHeat]
 
 
 class LastSurvey(Record):
@@ -60,8 +62,9 @@ def survey(vessel: Surveyed, wanted: int) -> int:
     if not is_still(state):
         seen.moved_ut = state.ut
     found = ANYTHING | (CLOSE if seen.flown and state.surface_height < _CLOSE else NOT_CLOSE)
-    if state.heat_share > seen.burn_share:
-        found |= HOTTER
+    # The state's share may be of a part that has burnt up or come off in this step.
+    if wanted & HOT_PART and state.heat_share > seen.burn_share and note_heat(seen, vessel.heats):
+        found |= HOT_PART
     if state.surface_height > NEAR_GROUND:
         if state.engine_force_body != ZERO:
             found |= UNDER_POWER

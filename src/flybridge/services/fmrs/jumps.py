@@ -8,7 +8,7 @@ from flybridge.core.errors import InvalidOperationError
 from flybridge.core.events import Entry
 from flybridge.host.port import GameScene, HostVessel
 from flybridge.host.state import Situation
-from flybridge.runtime.hooks import AGAIN, ASLEEP, Phase, Plan
+from flybridge.runtime.hooks import ASLEEP, Phase, Plan
 from flybridge.runtime.plugin import Context
 from flybridge.services.fmrs.records import DroppedStage, Identity, StageState
 from flybridge.services.fmrs.refund import HOME, refund
@@ -149,7 +149,7 @@ class Jumps:
         due = tracker.mission.kick_tick
         if due is not None and self._runtime.clock.tick >= due:
             self.to_main()
-        return ASLEEP if due is None and not tracker.separations else AGAIN
+        return ASLEEP if due is None else Plan(until=due, heeds_clients=False)
 
     def _after_load(self) -> None:
         host, tracker, mission = self._host, self._tracker, self._tracker.mission

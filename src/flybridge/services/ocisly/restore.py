@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 
+from flybridge.core.clock import NEVER
 from flybridge.core.events import Event
+from flybridge.core.lease import Lease
 from flybridge.core.waits import Wait
 from flybridge.host.port import GameScene
-from flybridge.runtime.hooks import AGAIN, ASLEEP, Phase, Plan
+from flybridge.runtime.hooks import Phase, Plan
 from flybridge.runtime.plugin import Context
 from flybridge.services.ocisly.cameras import Cameras
 from flybridge.services.shared.protocols import OVERLAY
@@ -24,12 +26,18 @@ def hud_shown(context: Context) -> Iterator[None]:
     if bridge is None or not bridge.ui_hidden:
         yield
         return
-    bridge.ui_hidden = False
+    _set_hidden(context, False)
     try:
         yield
     finally:
         if context.host.load_epoch == epoch:
-            bridge.ui_hidden = True
+            _set_hidden(context, True)
+
+
+def _set_hidden(context: Context, hidden: bool) -> None:
+    if bridge := context.find(OVERLAY):
+        bridge.ui_hidden = hidden
+        context.runtime.replan()  # the log shows the overlay, and no client may have acted
 
 
 class Restorer:
@@ -41,6 +49,7 @@ class Restorer:
         self.summary = "nothing yet"
         self._context, self._cameras, self._clock = context, cameras, context.clock
         self._under_way: Wait | None = None
+        self._pausing = Lease(self._clock, 0.0)  # it tells how many steps a pause lasts at least
 
     def start(self) -> None:
         self._cameras.listeners.append(self._context.on(Phase.UPKEEP, self._step).wake)
@@ -54,11 +63,12 @@ class Restorer:
         if not since and self._cameras.on_air():
             self._cameras.current()
             self._remember()
-        if self._under_way is not None:
-            return AGAIN
+        due = NEVER
         if since and self._cameras.knows_any:
-            return Plan(until=self._clock.tick - since + REMEMBER_STEPS, heeds_clients=False)
-        return ASLEEP
+            due = self._clock.tick - since + REMEMBER_STEPS
+        if self._under_way is None:
+            return Plan(until=due, heeds_clients=False)
+        return Plan(until=min(due, self._pausing.due))  # a client may pause the game
 
     def _remember(self) -> None:
         tokens = dict.fromkeys(camera.token for camera in self._cameras.on_air())
@@ -100,11 +110,12 @@ class Restorer:
         bridge = self._context.find(OVERLAY)
         if bridge is None:
             return "disabled"
-        was_hidden, bridge.ui_hidden = bridge.ui_hidden, True
-        self._context.runtime.replan()  # for the log
+        was_hidden = bridge.ui_hidden
+        _set_hidden(self._context, True)
         return "already hidden" if was_hidden else "done"
 
     def _pause(self, seconds: float) -> Wait:
         end = self._clock.wall() + seconds - 1e-9
+        self._pausing.renew(seconds)
         while self._clock.wall() < end:
             yield

@@ -37,9 +37,8 @@ class Captures:
     def _plan(self) -> Plan:
         ext = self._ext_lease if self._ext_lease and self.ext_remaining > 0.0 else None
         plan = Plan(self.active.actions(self._host.active, bool(ext)), ext.due if ext else NEVER)
-        plan.heeds_clients = bool(
-            ext or self._tracked
-        )  # a lease may be changed, or outlast a pause
+        # A lease may be changed, or run out in a pause.
+        plan.heeds_clients = bool(ext or self._tracked)
         if self._tracked:
             for persistent_id, entry in self.tracked.items():
                 plan.actions += entry.capture.actions(self._host.find(persistent_id), bool(ext))
