@@ -79,6 +79,21 @@ def frames_of(rig):
     return [*frames, turned, mixed, make.create_relative(mixed, **turn), make.create_hybrid(mixed)]
 
 
+def later_patches(rig):
+    """The frames of those after a node that has passed, and then of the vessel's own."""
+    sim, vessel = rig.sim, rig.conn.space_center.active_vessel
+    yield vessel.control.add_node(sim.ut, 3000.0).orbit.next_orbit.orbital_reference_frame
+    near_the_mun(sim)
+    yield vessel.orbit.next_orbit.reference_frame
+    yield vessel.orbit.next_orbit.next_orbit.orbital_reference_frame
+
+
+def near_the_mun(sim):
+    moon, speed = sim.system.offset(sim.body("Mun").index, sim.active.body_index, sim.ut)
+    closing = vec.add(vec.scale(vec.unit(moon), 500.0), (0.0, 160.0, 0.0))
+    sim.place(sim.active, None, vec.scale(moon, 0.7), vec.add(speed, closing))
+
+
 def attitude(rig):
     return rig.sim.active.blocks.state.world_from_body
 
@@ -146,9 +161,7 @@ def follow_every_sight(rig, step):
 
 def follow_a_node_at_the_mun(rig, step):
     center, sim = rig.conn.space_center, rig.sim
-    moon, speed = sim.system.offset(sim.body("Mun").index, sim.active.body_index, sim.ut)
-    closing = vec.add(vec.scale(vec.unit(moon), 500.0), (0.0, 60.0, 0.0))
-    sim.place(sim.active, None, vec.scale(moon, 0.7), vec.add(speed, closing))
+    near_the_mun(sim)
     rig.node.remove()
     control = center.active_vessel.control
     assert control.add_node(sim.ut + 5000.0, -200.0).orbit.body.name == "Mun"
@@ -156,6 +169,15 @@ def follow_a_node_at_the_mun(rig, step):
     control.sas_mode = center.SASMode.maneuver
     step(50)
     return attitude(rig)
+
+
+def follow_later_patches(rig, step):
+    pilot, seen = rig.conn.space_center.active_vessel.auto_pilot, []
+    pilot.engaged = True
+    for pilot.reference_frame in later_patches(rig):
+        step(12)
+        seen += attitude(rig)
+    return seen
 
 
 def keep_a_log(rig, step):
@@ -183,6 +205,7 @@ FLIGHTS = [
     *product((point_in_every_frame, lose_frames, update_by_hand, keep_a_log), (False, True)),
     (follow_every_sight, False),
     (follow_a_node_at_the_mun, False),
+    (follow_later_patches, False),
     (loop_in_every_frame, False),
 ]
 
@@ -238,19 +261,36 @@ def test_a_wait_takes_no_python_and_ends_where_a_look_in_every_step_would(monkey
         assert wait_in_every_way(rig) == ends
 
 
-def test_kernels_follow_each_frame_as_a_client_reads_it():
+def test_a_wait_for_a_vessel_that_is_not_loaded_takes_no_python():
     with parted() as rig:
-        follower, own = FrameFollower(needs_rate=True), rig.sim.active
-        for each in frames_of(rig):
+        far, control = rig.sim.vessels[-1], rig.other.control
+        control.throttle, control.sas = 0.0, True
+        control.sas_mode = rig.conn.space_center.SASMode.retrograde
+        rig.sim.place(far, None, vec.scale(far.blocks.state.position_world, 2.0))
+        rig.step(30)
+        with ticks_in_python(rig, "SAS") as ticks, pytest.raises(RuntimeError, match="timed out"):
+            rig.other.auto_pilot.wait(4.0)
+        assert not far.loaded and len(ticks) < 10
+
+
+def test_kernels_follow_each_frame_as_a_client_reads_it():
+    def check(frames):
+        for each in frames:
             frame = rig.server.objects.get(each._object_id)
-            actions = follower.actions(frame, own)
+            actions = follower.actions(frame, rig.sim.active)
             rig.step(3)
             for action in actions:
                 action.take()
-            axes, motion = follower.axes, frame.motion_for(own)
+            axes, (centre, motion) = follower.axes, frame.locate()
             assert (axes.lost, axes.world_from_frame) == (False, motion.world_from_frame), frame
+            assert (axes.centre, axes.origin_world) == (centre, motion.origin_world), frame
             assert axes.rate_world == pytest.approx(motion.rate_world, rel=1e-14, abs=1e-20), frame
+
+    follower = FrameFollower(needs_rate=True)
+    with parted() as rig:
+        check(frames_of(rig))
         assert rig.hinge.current_angle > 1.0 and not rig.sim.vessels[-1].packed
+        check(later_patches(rig))
 
 
 @pytest.mark.parametrize("turns_with_it", [True, False])

@@ -43,9 +43,10 @@ from flybridge.sim.physics.contact.pairs import touch_vessels
 from flybridge.sim.physics.contact.solver import solve
 from flybridge.sim.physics.contact.touching import new_touching, touch
 from flybridge.sim.physics.contact.water import float_vessels
-from flybridge.sim.physics.exhaust import blow, new_blasts, take_blasts
+from flybridge.sim.physics.exhaust import blow, new_blasts
 from flybridge.sim.physics.fleet import Fleet
 from flybridge.sim.physics.ports import ports_change
+from flybridge.sim.physics.pushing import take_pushes
 from flybridge.sim.physics.sensing import fill_in
 from flybridge.sim.physics.servos import turn_servo
 from flybridge.sim.physics.ship import Ship
@@ -99,7 +100,9 @@ def fly_every_kernel() -> None:
         for kernel in (float_vessels, touch_vessels, touch_ground, solve, fill_in):
             compile_for(kernel, fleet)
         compile_for(blow, new_blasts(0), fleet)
-        compile_for(take_blasts, new_blasts(0), fleet.sample, fleet, True)
+        compile_for(
+            take_pushes, app.host.vessels[0].pushes.queue, new_blasts(0), fleet.sample, fleet
+        )
         compile_for(coast, fleet, 0)
         compile_for(light_loaded, fleet, app.host.system.heavens)
         compile_for(ports_change, fleet, True)
@@ -131,6 +134,8 @@ def _follow_every_frame(app: App, conn: Any) -> None:
     escape = app.host.system.conic(own.body_index, (1e6, 0.0, 0.0), (0.0, 0.0, 1e4), 0.0)
     for search in (predicted_patch, foresee):
         search(app.host.system, escape, 0.0)
+    leaving = vessel.control.add_node(center.ut + 1.0, 1e4, 0.0, 1e4).orbit.next_orbit
+    conn.debug.add_force(vessel.parts.root, ZERO, ZERO, leaving.reference_frame)
     mounted = make.create_hybrid(
         vessel.parts.root.reference_frame,
         make.create_relative(mun.reference_frame),

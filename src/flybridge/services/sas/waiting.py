@@ -126,9 +126,10 @@ class Wait:
             actions = sighting(self._sighter, switches.sas_mode, switches.speed_mode)
         look = self._looking(blocks, pilot.engaged, vessel.packed)
         steps_left = int(min((self._timeout - self.spent) / STEP, NEVER / 2)) - 1
-        if steps_left <= 0 or not vessel.loaded:  # steps leave some of a far vessel's state out
+        if steps_left <= 0:
             context.runtime.replan()
-        return Plan((*actions, look), until=context.clock.tick + steps_left)
+        actions = *self._sighter.of_state(), *actions, look
+        return Plan(actions, until=context.clock.tick + steps_left)
 
     def _take_orders(self, orders: Orders) -> None:
         settling, target = self.settling, orders.target

@@ -1,4 +1,4 @@
-"""Following a reference frame's axes from step to step, without Python where the host allows it."""
+"""Following a reference frame from step to step, without Python where the host allows it."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ T = TypeVar("T")
 class FrameAxes(Record):
     world_from_frame: Quat = IDENTITY
     rate_world: Vec3  # [rad/s]
+    centre: int  # a body's index. Only a `CompiledFrame` gives these two
+    origin_world: Vec3  # [m] in that body's world frame
     lost: bool  # what defines the frame is gone, or it has no axes now: the rest means nothing
 
 
@@ -53,7 +55,7 @@ class FrameFollower:
     def __init__(self, axes: FrameAxes | None = None, needs_rate: bool = False) -> None:
         self.axes = FrameAxes.new() if axes is None else axes
         self.followed, self.needs_rate = FollowedAxes(axes=self.axes), needs_rate
-        self._held: tuple[Quat, Vec3] | None = None
+        self._held: tuple[Quat, Vec3, Vec3, int] | None = None
         # A script that writes in every step has the plans made anew in every step.
         self._kept = lru_cache(16, typed=True)(lambda make, *arguments: make(*arguments))
 
@@ -62,27 +64,26 @@ class FrameFollower:
         if frame is None:
             return self.hold(IDENTITY)
         if not isinstance(frame, CompiledFrame):
-            return self.ask(frame, vessel)
+            return self.run(_ask, frame, vessel, self.needs_rate)
         try:
             return frame.follow(self, vessel)
         except FlybridgeError:
             self._held, self.axes.lost = None, True
             return ()
 
-    def hold(self, world_from_frame: Quat, rate_world: Vec3 = ZERO) -> tuple[Action, ...]:
+    def hold(
+        self, world_from_frame: Quat, rate_world: Vec3 = ZERO, origin: Vec3 = ZERO, centre: int = 0
+    ) -> tuple[Action, ...]:
         """For a frame that stays as it is until a client acts."""
-        if self._held != (world_from_frame, rate_world):
-            self._held = world_from_frame, rate_world
-            write_axes(self.axes, world_from_frame, rate_world)
+        if self._held != (held := (world_from_frame, rate_world, origin, centre)):
+            self._held, self.axes.centre = held, centre
+            write_axes(self.axes, origin, world_from_frame, rate_world)
         return ()
 
     def run(self, function: Callable[..., None], *arguments: Hashable) -> tuple[Action, ...]:
         """For a frame that `function(self.followed, *arguments)` follows."""
         self._held = None
         return (self._kept(Action, function, self.followed, *arguments),)
-
-    def ask(self, frame: FrameHandle, vessel: HostVessel) -> tuple[Action, ...]:
-        return self.run(_ask, frame, vessel, self.needs_rate)
 
     def inner(self, number: int) -> FrameFollower:
         """For one of the frames that the followed one is made of."""
@@ -100,19 +101,20 @@ def _new_inner(number: int, needs_rate: bool) -> FrameFollower:
 def _ask(followed: FollowedAxes, frame: FrameHandle, vessel: HostVessel, needs_rate: bool) -> None:
     try:
         if needs_rate:
-            write_axes(followed.axes, *frame.motion_for(vessel)[2:])
+            write_axes(followed.axes, ZERO, *frame.motion_for(vessel)[2:])
         else:
-            write_axes(followed.axes, frame.world_from_frame(), ZERO)
+            write_axes(followed.axes, ZERO, frame.world_from_frame(), ZERO)
     except FlybridgeError:
         followed.axes.lost = True
 
 
 @compiled
-def write_axes(axes: FrameAxes, world_from_frame: Quat, rate_world: Vec3) -> None:
+def write_axes(axes: FrameAxes, origin: Vec3, world_from_frame: Quat, rate_world: Vec3) -> None:
+    axes.origin_world = origin
     axes.world_from_frame, axes.rate_world, axes.lost = world_from_frame, rate_world, False
 
 
 @kernel
 def follow_surface(followed: FollowedAxes, blocks: Blocks) -> None:
     position, velocity = blocks.state.position_world, blocks.state.velocity_world
-    write_axes(followed.axes, surface_axes(position), surface_rate(position, velocity))
+    write_axes(followed.axes, position, surface_axes(position), surface_rate(position, velocity))

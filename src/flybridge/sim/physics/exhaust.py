@@ -142,30 +142,5 @@ def blow(blasts: Blasts, fleet: Fleet) -> bool:
     return begins
 
 
-@compiled
-def add_push(ship: Ship, part: int, force_part: Vec3, point_part: Vec3) -> None:
-    motion, pose = ship.motion, ship.part_masses[part]
-    force = rotate(pose.body_from_part, force_part)
-    point = add(pose.origin_body, rotate(pose.body_from_part, point_part))
-    motion.push_force_body = add(motion.push_force_body, force)
-    motion.push_moment_body = add(motion.push_moment_body, cross(point, force))
-
-
-@kernel
-def take_blasts(blasts: Blasts, ship: Ship, fleet: Fleet, alone: bool) -> bool:
-    """Add them to its other pushes, unless they are `alone`. Gives whether there are none."""
-    motion = ship.motion
-    motion.blown = False
-    if alone:
-        motion.push_force_body = motion.push_moment_body = ZERO
-    for place in range(blasts.listed.count if blasts.listed.ut == fleet.step.ut else 0):
-        blast = blasts.rows[blasts.order[place]]
-        for part in range(len(ship.colliders)):
-            if ship.colliders[part].persistent_id == blast.persistent_id:
-                add_push(ship, part, blast.force_part, blast.point_part)
-                motion.blown = True
-    return not motion.blown
-
-
 def new_blasts(room: int) -> Blasts:
     return Blasts(listed=BlastCount.new(), rows=Blast.rows(room), order=np.zeros(room, np.int64))

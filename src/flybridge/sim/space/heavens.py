@@ -15,6 +15,7 @@ class Heavens(Bundle):
     parents: Ints  # -1 for the Sun
     orbits: Rows[ConicRow]
     mus: Floats  # [m³/s²]
+    radii: Floats  # [m]
     spheres: Floats  # [m] the radii of their spheres of influence
 
 

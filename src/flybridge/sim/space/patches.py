@@ -47,8 +47,18 @@ def next_patch(system: System, conic: Conic, start: float, end: float) -> Conic 
 
 def predicted_patch(system: System, conic: Conic, ut: float) -> Conic | None:
     """The next patch as the map would show it: within one turn, and before any impact."""
-    impact = conic.time_to_radius(system.bodies[conic.body].radius, ut, rising=False)
-    return next_patch(system, conic, ut, ut + min(conic.period, impact, SOLAR_HORIZON))
+    return next_patch(system, conic, ut, _horizon(conic, system.bodies[conic.body].radius, ut))
+
+
+@compiled
+def predicted(heavens: Heavens, body: int, conic: ConicTuple, ut: float) -> tuple[int, ConicTuple]:
+    """`predicted_patch`, for kernels: the body or -1, and the orbit about it."""
+    return _patch_until(heavens, body, conic, ut, _horizon(conic, float(heavens.radii[body]), ut))
+
+
+@compiled
+def _horizon(conic: AnyConic, ground: float, ut: float) -> float:
+    return ut + min(period(conic), time_to_radius(conic, ground, ut, rising=False), SOLAR_HORIZON)
 
 
 def follow(system: System, conic: Conic, start: float, end: float) -> Conic:
@@ -71,11 +81,22 @@ def foreseen(heavens: Heavens, body: int, conic: ConicTuple, ut: float) -> tuple
     """`foresee`, for kernels too: the body, and the orbit about it."""
     for _ in range(MAX_PATCHES):
         end = min(ut, conic.epoch + PLANNED_TURNS * period(conic))
-        owner, position, velocity, when = _next_change(heavens, conic, body, conic.epoch, end)
+        owner, conic = _patch_until(heavens, body, conic, conic.epoch, end)
         if owner < 0:
             break
-        body, conic = owner, conic_through(float(heavens.mus[owner]), position, velocity, when)
+        body = owner
     return body, conic
+
+
+@compiled
+def _patch_until(
+    heavens: Heavens, body: int, conic: ConicTuple, start: float, end: float
+) -> tuple[int, ConicTuple]:
+    """The next body and the orbit about it, or else -1 and the same orbit."""
+    owner, position, velocity, when = _next_change(heavens, conic, body, start, end)
+    if owner >= 0:
+        conic = conic_through(float(heavens.mus[owner]), position, velocity, when)
+    return owner, conic
 
 
 @compiled

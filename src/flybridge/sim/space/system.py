@@ -57,9 +57,13 @@ class System:
         for index, orbit in self.orbits.items():
             orbit.write_to(rows[index])
         parents = [-1 if parent is None else parent for parent in self.parents]
-        spheres = np.array([body.sphere_of_influence for body in self.bodies])
-        mus = np.array([body.mu for body in self.bodies], float)
-        return Heavens(parents=np.array(parents, np.int64), orbits=rows, mus=mus, spheres=spheres)
+        return Heavens(
+            parents=np.array(parents, np.int64),
+            orbits=rows,
+            mus=np.array([body.mu for body in self.bodies], float),
+            radii=np.array([body.radius for body in self.bodies], float),
+            spheres=np.array([body.sphere_of_influence for body in self.bodies]),
+        )
 
     def conic(self, body: int, position: Vec3, velocity: Vec3, ut: float) -> Conic:
         return Conic.from_state(body, self.bodies[body].mu, position, velocity, ut)

@@ -206,13 +206,8 @@ class SimVessel(HostVessel):
             return VesselRanges(load=0.9 * reach, unload=reach, pack=reach, unpack=0.9 * reach)
         return stock_physics().ranges[_RANGE_NAMES[self.records.state.situation]]
 
-    @property
-    def forces(self) -> list[Push]:
-        return self.pushes.active
-
     def push(self, push: Push) -> None:
-        self.pushes.active.append(push)
-        self.world.start(self.pushes)
+        self.pushes.add(push)
 
     def modules(self, kind: type[M]) -> list[M]:
         if kind not in self._by_kind:

@@ -3,12 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
-from flybridge.core.geometry import ZERO, Vec3
+from flybridge.core.geometry import Vec3
 from flybridge.jit.actions import Action
-from flybridge.sim.physics.exhaust import add_push, blow, new_blasts, take_blasts
+from flybridge.sim.physics.exhaust import blow, new_blasts
 from flybridge.sim.physics.fleet import Fleet
+from flybridge.sim.physics.pushing import (
+    ELSEWHERE,
+    PushCount,
+    PushQueue,
+    PushRow,
+    queue_push,
+    take_pushes,
+)
 from flybridge.sim.world.tasks import WorldTask
 
 if TYPE_CHECKING:
@@ -29,31 +38,47 @@ class Pushes(WorldTask):
 
     def __init__(self, vessel: SimVessel) -> None:
         self._vessel = vessel
-        self.active: list[Push] = []
 
-    def action(self, fleet: Fleet) -> Action | None:
-        vessel = self._vessel
-        return (
-            None
-            if self.active
-            else Action(take_blasts, vessel.world.blasts, vessel.ship, fleet, True)
-        )
+    @cached_property
+    def queue(self) -> PushQueue:
+        """A kernel may add to it while it is `running` and has room."""
+        return PushQueue(listed=PushCount.new(), rows=PushRow.rows(1))
+
+    def add(self, push: Push) -> None:
+        if self.queue.listed.count == len(self.queue.rows):
+            held, self.queue.listed.running = self._take_out(), False
+            self.queue = PushQueue(listed=PushCount.new(), rows=PushRow.rows(2 * len(held)))
+            for each in held:
+                self._put(each)
+        self._put(push)
+        self.queue.listed.running = True
+        self._vessel.world.start(self)
+
+    def action(self, fleet: Fleet) -> Action:
+        vessel, queue = self._vessel, self.queue
+        for row in queue.rows[: queue.listed.count]:
+            part = vessel.world.parts.get(row.part_id)
+            row.part = part.index if part and part.vessel is vessel else ELSEWHERE
+        return Action(take_pushes, queue, vessel.world.blasts, vessel.ship, fleet)
 
     def run(self, dt: float) -> bool:
-        vessel, world, motion = self._vessel, self._vessel.world, self._vessel.records.motion
-        pushes, self.active[:] = list(self.active), []
-        motion.push_force_body = motion.push_moment_body = ZERO
-        for push in pushes:
-            part = world.parts.get(push.part_id)
-            if part is not None and part.vessel is not vessel:
+        world = self._vessel.world
+        for push in self._take_out():
+            if (part := world.parts.get(push.part_id)) and part.vessel is self._vessel:
+                self._put(push)
+            elif part:
                 part.vessel.push(push)
-            elif part is not None:
-                add_push(vessel.ship, part.index, push.force_part, push.position_part)
-                if not push.once:
-                    self.active.append(push)
-        if motion.blown and (fleet := world.build_fleet()) is not None:
-            return not take_blasts(world.blasts, vessel.ship, fleet, False) or bool(pushes)
-        return bool(pushes)
+        return self.queue.listed.running and bool(world.vessels)
+
+    def _put(self, push: Push) -> None:
+        """`action` finds its part before the next turn."""
+        force, position = push.force_part, push.position_part
+        queue_push(self.queue, push.part_id, ELSEWHERE, force, position, push.once)
+
+    def _take_out(self) -> list[Push]:
+        listed = self.queue.listed
+        rows, listed.count = self.queue.rows[: listed.count], 0
+        return [Push(row.part_id, row.force_part, row.position_part, row.once) for row in rows]
 
 
 def exhaust_chore(world: World, fleet: Fleet) -> Action | None:

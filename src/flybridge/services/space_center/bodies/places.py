@@ -16,11 +16,7 @@ from flybridge.jit.actions import Action
 from flybridge.ksp.bodies import Body
 from flybridge.maths.places import latitude_longitude, surface_axes
 from flybridge.maths.vec import norm, scale
-from flybridge.services.shared.following import (
-    FollowedAxes,
-    FrameFollower,
-    write_axes,
-)
+from flybridge.services.shared.following import FollowedAxes, FrameFollower, write_axes
 from flybridge.services.space_center.checks import up_at_degrees
 from flybridge.services.space_center.flight.frames import ReferenceFrame
 from flybridge.services.space_center.flight.motion import MovingFrame
@@ -41,7 +37,7 @@ class InertialFrame(ReferenceFrame):
         return IDENTITY
 
     def follow(self, follower: FrameFollower, vessel: HostVessel) -> tuple[Action, ...]:
-        return follower.hold(IDENTITY)
+        return follower.hold(IDENTITY, centre=self.body)
 
 
 @dataclass(frozen=True)
@@ -72,7 +68,8 @@ def _fixed_axes(planet: Planet, ut: float) -> tuple[Quat, Vec3]:
 
 @kernel
 def follow_fixed(followed: FollowedAxes, planet: Planet, blocks: Blocks) -> None:
-    write_axes(followed.axes, *_fixed_axes(planet, blocks.state.ut))
+    followed.axes.centre = planet.figures.index
+    write_axes(followed.axes, ZERO, *_fixed_axes(planet, blocks.state.ut))
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,7 @@ from flybridge.jit.actions import Action
 from flybridge.maths.vec import add, compose, rotate
 from flybridge.rpc.declare import internal, remote_class
 from flybridge.rpc.errors import DestroyedError
-from flybridge.services.shared.following import (
-    CompiledFrame,
-    FollowedAxes,
-    FrameFollower,
-)
+from flybridge.services.shared.following import CompiledFrame, FollowedAxes, FrameFollower
 from flybridge.services.space_center.checks import finite, unit_rotation
 from flybridge.services.space_center.flight.motion import MovingFrame
 from flybridge.services.space_center.game.game import Game
@@ -136,7 +132,7 @@ class RelativeFrame(MadeFrame):
         self.claims.check("reference frame")
         assert self.offset is not None
         parent, offset = follower.inner(0), follower.inner(1)
-        offset.hold(*self.offset[2:])
+        offset.hold(*self.offset[2:], self.offset.origin_world)
         actions = self.parents[0].follow(parent, vessel)
         return actions + follower.run(follow_relative, parent.followed, offset.followed)
 
@@ -155,7 +151,8 @@ def follow_relative(followed: FollowedAxes, parent: FollowedAxes, offset: Follow
     axes.world_from_frame, axes.rate_world = _turned(
         base.world_from_frame, base.rate_world, turn.world_from_frame, turn.rate_world
     )
-    axes.lost = base.lost
+    axes.origin_world = add(base.origin_world, rotate(base.world_from_frame, turn.origin_world))
+    axes.centre, axes.lost = base.centre, base.lost
 
 
 class HybridFrame(MadeFrame):
@@ -197,6 +194,7 @@ def follow_hybrid(
 ) -> None:
     axes = followed.axes
     axes.world_from_frame, axes.rate_world = rotation.axes.world_from_frame, rate.axes.rate_world
+    axes.centre, axes.origin_world = position.axes.centre, position.axes.origin_world
     axes.lost = position.axes.lost or rotation.axes.lost or velocity.axes.lost or rate.axes.lost
 
 

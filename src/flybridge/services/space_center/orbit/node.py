@@ -13,9 +13,7 @@ from flybridge.jit.actions import Action
 from flybridge.maths.vec import compose, norm, quat_between, unrotate
 from flybridge.rpc.declare import internal, remote_class
 from flybridge.rpc.errors import DestroyedError
-from flybridge.services.shared.following import (
-    FrameFollower,
-)
+from flybridge.services.shared.following import FrameFollower
 from flybridge.services.space_center.checks import finite
 from flybridge.services.space_center.flight.frames import ReferenceFrame
 from flybridge.services.space_center.flight.motion import MovingFrame
@@ -207,4 +205,5 @@ class NodeFrame(ReferenceFrame):
         return before.body, last[0][1]
 
     def follow(self, follower: FrameFollower, vessel: HostVessel) -> tuple[Action, ...]:
-        return follower.hold(self.world_from_frame())
+        centre, motion = self.locate()
+        return follower.hold(motion.world_from_frame, ZERO, motion.origin_world, centre)

@@ -12,26 +12,21 @@ from flybridge.host.blocks import Blocks
 from flybridge.host.port import HostVessel
 from flybridge.jit import compiled, kernel
 from flybridge.jit.actions import Action
-from flybridge.jit.records import Bundle
+from flybridge.jit.records import Bundle, Record
 from flybridge.maths.vec import angle_between, cross, norm
 from flybridge.rpc.declare import internal, remote_class
 from flybridge.rpc.errors import DestroyedError
-from flybridge.services.shared.following import (
-    FollowedAxes,
-    FrameFollower,
-    write_axes,
-)
+from flybridge.services.shared.following import FollowedAxes, FrameFollower, write_axes
 from flybridge.services.shared.handles import OrbitHandle
 from flybridge.services.space_center.checks import finite, orbit_elements
 from flybridge.services.space_center.flight.frames import Claims, ReferenceFrame
 from flybridge.services.space_center.flight.motion import MovingFrame, path_axes, path_rate
 from flybridge.services.space_center.orbit.approach import ClosestApproach
 from flybridge.services.space_center.orbit.elements import OrbitElements
-from flybridge.sim.physics.ship import Ship
-from flybridge.sim.space.conic import Conic
-from flybridge.sim.space.heavens import gravity_at
-from flybridge.sim.space.patches import MAX_PATCHES, predicted_patch
-from flybridge.sim.space.timing import ConicRow, state_at
+from flybridge.sim.space.conic import Conic, conic_through
+from flybridge.sim.space.heavens import Heavens, gravity_at
+from flybridge.sim.space.patches import MAX_PATCHES, predicted, predicted_patch
+from flybridge.sim.space.timing import ConicRow, as_tuple, state_at
 from flybridge.sim.vessel.vessel import SimVessel
 
 if TYPE_CHECKING:
@@ -236,10 +231,6 @@ class NextOrbit(Orbit):
     def patch_number(self) -> int:
         return self.previous.patch_number + 1
 
-    @property
-    def flown_by(self) -> SimVessel | None:
-        return self.previous.flown_by
-
 
 @dataclass(frozen=True)
 class MadeOrbit(Orbit):
@@ -270,45 +261,76 @@ class OrbitFrame(ReferenceFrame):
     def locate(self) -> tuple[int, MovingFrame]:
         conic = self.orbit.conic
         position, velocity = conic.state_at(self.game.sim.ut)
-        if not self.turning:
-            return conic.body, MovingFrame(position, velocity, IDENTITY, ZERO)
-        axes = _orbital_axes(conic.mu, position, velocity)
+        axes = _orbit_axes(conic.mu, position, velocity, self.turning)
         return conic.body, MovingFrame(position, velocity, *axes)
 
     def follow(self, follower: FrameFollower, vessel: HostVessel) -> tuple[Action, ...]:
-        flier = self.orbit.flown_by
-        if flier and self.orbit.patch_number:  # each step takes a new search for that patch
-            return follower.ask(self, vessel)
-        conic = None if flier else self.orbit.conic
-        if not self.turning:
-            return follower.hold(IDENTITY)
+        first = self.orbit
+        while isinstance(first, NextOrbit):
+            first = first.previous
+        flier = first.flown_by
+        followed = follower.keep(_new_followed, self.game.system.heavens, self)
         if flier:
-            flier.records.motion.followed = True
-            return follower.run(follow_flown_orbit, flier.ship)
-        return follower.run(follow_orbit, follower.keep(_fixed_orbit, conic), vessel.blocks)
+            flier.records.motion.followed, followed.patch.body = True, flier.body_index
+        else:
+            first.conic.write_to(followed.row)
+            followed.patch.body = first.conic.body
+        follow = follow_patch if self.orbit.patch_number else follow_orbit
+        return follower.run(follow, followed, (flier or vessel).blocks, flier is not None)
 
 
-class FixedOrbit(Bundle):
-    row: ConicRow
+class FollowedPatch(Record):
+    body: int  # that the first goes round
+    number: int
+    turning: bool
 
 
-def _fixed_orbit(conic: Conic) -> FixedOrbit:
-    conic.write_to(row := ConicRow.new())
-    return FixedOrbit(row=row)
+class FollowedOrbit(Bundle):
+    patch: FollowedPatch
+    row: ConicRow  # of the first patch, unless it is flown
+    heavens: Heavens
+
+
+def _new_followed(heavens: Heavens, frame: OrbitFrame) -> FollowedOrbit:
+    patch = FollowedPatch.new(number=frame.orbit.patch_number, turning=frame.turning)
+    return FollowedOrbit(patch=patch, row=ConicRow.new(), heavens=heavens)
 
 
 @compiled
-def _orbital_axes(mu: float, position: Vec3, velocity: Vec3) -> tuple[Quat, Vec3]:
+def _orbit_axes(mu: float, position: Vec3, velocity: Vec3, turning: bool) -> tuple[Quat, Vec3]:
+    if not turning:
+        return IDENTITY, ZERO
     rate = path_rate(position, velocity, velocity, gravity_at(mu, position))
     return path_axes(position, velocity), rate
 
 
-@kernel
-def follow_orbit(followed: FollowedAxes, orbit: FixedOrbit, blocks: Blocks) -> None:
-    write_axes(followed.axes, *_orbital_axes(orbit.row.mu, *state_at(orbit.row, blocks.state.ut)))
+@compiled
+def _write(
+    followed: FollowedAxes, orbit: FollowedOrbit, body: int, position: Vec3, velocity: Vec3
+) -> None:
+    mu, followed.axes.centre = float(orbit.heavens.mus[body]), body
+    write_axes(followed.axes, position, *_orbit_axes(mu, position, velocity, orbit.patch.turning))
 
 
 @kernel
-def follow_flown_orbit(followed: FollowedAxes, ship: Ship) -> None:
-    state, mu = ship.blocks.state, ship.planet.figures.mu
-    write_axes(followed.axes, *_orbital_axes(mu, state.position_world, state.velocity_world))
+def follow_orbit(followed: FollowedAxes, orbit: FollowedOrbit, blocks: Blocks, flown: bool) -> None:
+    state = blocks.state
+    motion = (
+        (state.position_world, state.velocity_world) if flown else state_at(orbit.row, state.ut)
+    )
+    _write(followed, orbit, orbit.patch.body, *motion)
+
+
+@kernel
+def follow_patch(followed: FollowedAxes, orbit: FollowedOrbit, blocks: Blocks, flown: bool) -> None:
+    """A later patch. It is apart since the search takes long to compile."""
+    state, body, conic = blocks.state, orbit.patch.body, as_tuple(orbit.row)
+    if flown:
+        mu = float(orbit.heavens.mus[body])
+        conic = conic_through(mu, state.position_world, state.velocity_world, state.ut)
+    for _ in range(orbit.patch.number):
+        body, conic = predicted(orbit.heavens, body, conic, max(state.ut, conic.epoch))
+        if body < 0:
+            followed.axes.lost = True
+            return
+    _write(followed, orbit, body, *state_at(conic, state.ut))

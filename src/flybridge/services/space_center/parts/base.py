@@ -6,23 +6,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, Self, TypeVar, cast
 
-from flybridge.core.geometry import IDENTITY, Quat, Vec3
+from flybridge.core.geometry import IDENTITY, ZERO, Quat, Vec3
 from flybridge.host.port import HostVessel
-from flybridge.host.state import State, root_rate_body, world_from_root
+from flybridge.host.state import State, point_world, root_rate_body, world_from_root
 from flybridge.jit import compiled, kernel
 from flybridge.jit.actions import Action
 from flybridge.maths.vec import compose, inverse, rotate
 from flybridge.rpc.declare import internal
 from flybridge.rpc.errors import DestroyedError, NotLoadedError
-from flybridge.services.shared.following import (
-    FollowedAxes,
-    FrameFollower,
-    write_axes,
-)
+from flybridge.services.shared.following import FollowedAxes, FrameFollower, write_axes
 from flybridge.services.space_center.checks import within
 from flybridge.services.space_center.flight.frames import ReferenceFrame
 from flybridge.services.space_center.flight.motion import MovingFrame
 from flybridge.sim.modules.base import SimModule
+from flybridge.sim.physics.moving_parts import point_body
 from flybridge.sim.physics.ship import Ship
 from flybridge.sim.vessel.part import SimPart
 from flybridge.sim.vessel.vessel import SimVessel
@@ -148,7 +145,7 @@ class MountedFrame(ReferenceFrame):
         return vessel.body.index, MovingFrame(
             vessel.point_world(position_body),
             vessel.point_velocity_world(position_body),
-            *mounted_axes(vessel.blocks.state, body_from_frame),
+            *_mounted_axes(vessel.blocks.state, body_from_frame),
         )
 
     def follow(self, follower: FrameFollower, vessel: HostVessel) -> tuple[Action, ...]:
@@ -156,21 +153,32 @@ class MountedFrame(ReferenceFrame):
 
 
 @compiled
-def mounted_axes(state: State, body_from_frame: Quat) -> tuple[Quat, Vec3]:
+def _mounted_axes(state: State, body_from_frame: Quat) -> tuple[Quat, Vec3]:
     """The rotation and the rate of a frame that is fixed in a vessel."""
     rate_world = rotate(state.world_from_body, root_rate_body(state))
     return compose(world_from_root(state), body_from_frame), rate_world
 
 
 def follow_part(
-    follower: FrameFollower, part: SimPart, part_from_frame: Quat = IDENTITY
+    follower: FrameFollower, part: SimPart, origin_part: Vec3, part_from_frame: Quat = IDENTITY
 ) -> tuple[Action, ...]:
     turn = follower.inner(0)
-    turn.hold(part_from_frame)
+    turn.hold(part_from_frame, ZERO, origin_part)
     return follower.run(follow_mounted, part.vessel.ship, part.index, turn.followed)
+
+
+@compiled
+def write_mounted(
+    followed: FollowedAxes, ship: Ship, origin_body: Vec3, body_from_frame: Quat
+) -> None:
+    state, followed.axes.centre = ship.blocks.state, ship.planet.figures.index
+    write_axes(
+        followed.axes, point_world(state, origin_body), *_mounted_axes(state, body_from_frame)
+    )
 
 
 @kernel
 def follow_mounted(followed: FollowedAxes, ship: Ship, part: int, turn: FollowedAxes) -> None:
-    body_from_frame = compose(ship.part_masses[part].body_from_part, turn.axes.world_from_frame)
-    write_axes(followed.axes, *mounted_axes(ship.blocks.state, body_from_frame))
+    pose = ship.part_masses[part]
+    body_from_frame = compose(pose.body_from_part, turn.axes.world_from_frame)
+    write_mounted(followed, ship, point_body(pose, turn.axes.origin_world), body_from_frame)

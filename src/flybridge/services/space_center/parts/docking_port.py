@@ -11,9 +11,7 @@ from flybridge.jit.actions import Action
 from flybridge.ksp.parts.kinds import DOCKING_PORTS
 from flybridge.maths.vec import compose, quat_between, rotate
 from flybridge.rpc.declare import Float32, enumeration, internal, remote_class
-from flybridge.services.shared.following import (
-    FrameFollower,
-)
+from flybridge.services.shared.following import FrameFollower
 from flybridge.services.space_center.flight.frames import ReferenceFrame
 from flybridge.services.space_center.parts.base import (
     Modelled,
@@ -60,7 +58,8 @@ class DockingPort(Modelled[docking.DockingPort]):
     @internal
     def follow(self, follower: FrameFollower) -> tuple[Action, ...]:
         port = self._module()
-        return follow_part(follower, port.part, quat_between(Y_AXIS, port.direction_part))
+        part_from_port = quat_between(Y_AXIS, port.direction_part)
+        return follow_part(follower, port.part, port.position_part, part_from_port)
 
     @property
     def state(self) -> DockingPortState:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from flybridge.core.errors import InvalidOperationError
-from flybridge.core.geometry import Y_AXIS, Quat, Vec3
+from flybridge.core.geometry import Y_AXIS, ZERO, Quat, Vec3
 from flybridge.host.port import PartInfo
 from flybridge.jit.actions import Action
 from flybridge.ksp.parts.kinds import FUEL_LINES
@@ -14,9 +14,7 @@ from flybridge.maths.vec import add, compose, cross, dot, rotate, sub, unrotate
 from flybridge.rpc.caller import Caller
 from flybridge.rpc.declare import Float32, UInt32, internal, member, remote_class
 from flybridge.rpc.functions.stdlib import ColorRGB
-from flybridge.services.shared.following import (
-    FrameFollower,
-)
+from flybridge.services.shared.following import FrameFollower
 from flybridge.services.shared.handles import PartHandle
 from flybridge.services.space_center.checks import finite, short
 from flybridge.services.space_center.flight.frames import ReferenceFrame
@@ -67,11 +65,14 @@ class _Mount(OnPart):
 
     def pose(self) -> Pose:
         part = self._part()
-        centred = self.at_centre_of_mass and not part.massless
-        return part.vessel, part.com_body if centred else part.position_body, part.body_from_part
+        return part.vessel, part.point_body(self._origin_part()), part.body_from_part
 
     def follow(self, follower: FrameFollower) -> tuple[Action, ...]:
-        return follow_part(follower, self._part())
+        return follow_part(follower, self._part(), self._origin_part())
+
+    def _origin_part(self) -> Vec3:
+        centred = self.at_centre_of_mass and not (part := self._part()).massless
+        return part.spec.definition.com_offset if centred else ZERO
 
 
 @remote_class("SpaceCenter")

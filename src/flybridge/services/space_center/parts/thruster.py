@@ -13,19 +13,15 @@ from flybridge.jit import compiled, kernel
 from flybridge.jit.actions import Action
 from flybridge.maths.vec import add_scaled, compose, quat_between, rotate, scale
 from flybridge.rpc.declare import Float32, internal, remote_class
-from flybridge.services.shared.following import (
-    FollowedAxes,
-    FrameFollower,
-    write_axes,
-)
+from flybridge.services.shared.following import FollowedAxes, FrameFollower
 from flybridge.services.space_center.flight.frames import ReferenceFrame
 from flybridge.services.space_center.parts.base import (
     Component,
     MountedFrame,
     Pose,
     direction_in,
-    mounted_axes,
     position_in,
+    write_mounted,
 )
 from flybridge.sim.modules.attitude import RcsModule
 from flybridge.sim.modules.engine import EngineModule
@@ -132,8 +128,12 @@ def follow_thruster(
     followed: FollowedAxes, ship: Ship, part: int, nozzle: int, is_rcs: bool
 ) -> None:
     blocks = ship.blocks
-    exhaust = (
-        blocks.rcs_nozzles[nozzle].exhaust_body if is_rcs else blocks.nozzles[nozzle].exhaust_body
-    )
+    if is_rcs:
+        origin, exhaust = (
+            blocks.rcs_nozzles[nozzle].position_body,
+            blocks.rcs_nozzles[nozzle].exhaust_body,
+        )
+    else:
+        origin, exhaust = blocks.nozzles[nozzle].position_body, blocks.nozzles[nozzle].exhaust_body
     turn = _body_from_thruster(ship.part_masses[part].body_from_part, scale(exhaust, -1.0))
-    write_axes(followed.axes, *mounted_axes(blocks.state, turn))
+    write_mounted(followed, ship, origin, turn)

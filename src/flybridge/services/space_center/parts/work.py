@@ -109,8 +109,7 @@ class PartWork:
         sim, overrides = self._sim, self._overrides
         pumps = {transfer: transfer.pumping(sim) for transfer in self.transfers}
         self.transfers = [transfer for transfer, pump in pumps.items() if pump]
-        for force in list(self.forces):
-            force.apply()
+        pushes = [action for force in list(self.forces) for action in force.actions()]
         for part_id in self.gimbals.clients:
             if (part := sim.find_part(part_id)) and (gimbal := part.module(GimbalModule)):
                 axes = self.gimbals.command(part_id)
@@ -119,9 +118,9 @@ class PartWork:
             if (part := sim.find_part(part_id)) and (surface := part.module(SurfaceModule)):
                 angle = override_angle(surface, self.surfaces.command(part_id))
                 overrides.add((angle, 0.0, 0.0), hold_surface, part.vessel.ship, surface.index)
-        actions = (*filter(None, pumps.values()), *overrides.take())
+        actions = (*filter(None, pumps.values()), *pushes, *overrides.take())
         driving = self._driven or self.thrusters.clients or any(self._under_way)
-        if (driving and self._drive_thrusters()) or self.forces:
+        if driving and self._drive_thrusters():
             return Plan(actions, until=0)
         return Plan(actions) if actions or driving else ASLEEP
 

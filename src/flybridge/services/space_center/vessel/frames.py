@@ -22,7 +22,6 @@ from flybridge.services.shared.following import (
 )
 from flybridge.services.space_center.flight.frames import ReferenceFrame
 from flybridge.services.space_center.flight.motion import MovingFrame, path_axes, path_rate
-from flybridge.sim.physics.sensing import fill_in
 from flybridge.sim.vessel.sighting import Sighting, SimSighter, target_motion, target_of
 from flybridge.sim.vessel.vessel import SimVessel
 
@@ -72,8 +71,9 @@ def _is_singular(kind: int, state: State) -> bool:
 
 @kernel
 def follow_vessel(followed: FollowedAxes, blocks: Blocks, kind: int, needs_axes: bool) -> None:
-    write_axes(followed.axes, _rotation(kind, blocks.state), _rate(kind, blocks.state))
-    followed.axes.lost = needs_axes and _is_singular(kind, blocks.state)
+    state = blocks.state
+    write_axes(followed.axes, state.position_world, _rotation(kind, state), _rate(kind, state))
+    followed.axes.lost = needs_axes and _is_singular(kind, state)
 
 
 @dataclass(frozen=True)
@@ -98,14 +98,14 @@ class VesselFrame(ReferenceFrame):
         return _rotation(self.KIND, state)
 
     def follow(self, follower: FrameFollower, vessel: HostVessel) -> tuple[Action, ...]:
-        return self._follow(follower, self._followed(), True)
+        return self._follow(follower, self._followed(follower), True)
 
     def follow_origin(self, follower: FrameFollower, vessel: HostVessel) -> tuple[Action, ...]:
-        return self._follow(follower, self._followed(), False)
+        return self._follow(follower, self._followed(follower), False)
 
-    def _followed(self) -> SimVessel:
+    def _followed(self, follower: FrameFollower) -> SimVessel:
         own = self.game.vessel(self.pid)
-        own.records.motion.followed = True
+        own.records.motion.followed, follower.axes.centre = True, own.body_index
         return own
 
     def _locate(self, needs_axes: bool) -> tuple[int, MovingFrame]:
@@ -121,8 +121,8 @@ class VesselFrame(ReferenceFrame):
         self, follower: FrameFollower, own: SimVessel, needs_axes: bool
     ) -> tuple[Action, ...]:
         actions = follower.run(follow_vessel, own.blocks, self.KIND, needs_axes)
-        if self.KIND >= _SURFACE_VELOCITY and not own.loaded:  # a step leaves that velocity out
-            return follower.keep(Action, fill_in, own.world.build_fleet()), *actions
+        if self.KIND >= _SURFACE_VELOCITY and not own.loaded:
+            return follower.keep(SimSighter, own).of_state() + actions
         return actions
 
 
@@ -201,5 +201,6 @@ def follow_closing(
     followed: FollowedAxes, blocks: Blocks, sighting: Sighting, needs_axes: bool
 ) -> None:
     velocity, gravity = sighting.sights.target_velocity_world, sighting.sighted.target_gravity_world
-    write_axes(followed.axes, *_closing_axes(blocks.state, velocity, gravity))
+    state = blocks.state
+    write_axes(followed.axes, state.position_world, *_closing_axes(state, velocity, gravity))
     followed.axes.lost = needs_axes and norm(velocity) < LEAST_SPEED
