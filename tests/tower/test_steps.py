@@ -48,3 +48,15 @@ def test_a_booster_that_hangs_is_timed_without_python():
         assert len(ticks) <= 1 and before > 1.0 and abs(watch.seen.hung_s - before - 2.0) < 1e-6
         yard.swing(OPEN)
         assert watch.seen.hung_s == 0.0
+
+
+def test_a_booster_that_is_destroyed_hangs_no_longer(caplog):
+    with Yard() as yard:
+        yard.hang(13.0, 0.05)
+        watch = TowerWatch(yard.runtime, Judge(yard.runtime), TOWER_SITE)
+        yard.conn.tower.release_v1()
+        yard.step(40)
+        assert watch.seen.hung_s > 0.0
+        yard.sim.world.destroy(yard.sim.active.parts)
+        yard.step(2)
+        assert watch.seen.hung_s == 0.0 and "switched off" not in caplog.text

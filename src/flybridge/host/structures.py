@@ -113,8 +113,8 @@ class Structures(ABC):
         """One touch for each pair of parts in contact. Read it after `actuate`."""
 
     @abstractmethod
-    def touches_change(self, vessel: HostVessel) -> Action:
-        """Gives true once other parts touch than do now. It holds until the vessels change."""
+    def touch_checks(self, vessel: HostVessel) -> tuple[Action, ...]:
+        """One gives true once other parts touch than do now. They hold until the vessels change."""
 
     @abstractmethod
     def terrain_altitude(self, ground: Ground) -> float:

@@ -140,7 +140,7 @@ class TowerWatch:
             return Plan(unless=(Action(is_colliding, vessel.blocks),), heeds_clients=False)
         hangs = self._carrying_by_touch(vessel, structures) == 2
         timing = Action(time_hang, self._clock, vessel.blocks, hangs)
-        return Plan((timing,), unless=(structures.touches_change(vessel),), heeds_clients=False)
+        return Plan((timing,), unless=structures.touch_checks(vessel), heeds_clients=False)
 
     def _carrying_by_touch(self, vessel: HostVessel, structures: Structures) -> int:
         """How many pins lie on a rail."""

@@ -101,11 +101,13 @@ class SimStructures(Structures):
             for (part, other), force in forces.items()
         ]
 
-    def touches_change(self, vessel: HostVessel) -> Action:
-        own = _own(vessel)
+    def touch_checks(self, vessel: HostVessel) -> tuple[Action, ...]:
+        own, world = _own(vessel), self._sim.world
+        if own not in world.vessels:
+            return ()
         pairs = {(c.first, c.first_part, c.second, c.second_part) for c in _closed_contacts(own)}
         known = KnownTouches(pairs=np.array([(*p, 0) for p in pairs], np.int64).reshape(-1, 5))
-        return Action(touches_differ, own.world.build_fleet(), known, own.world.vessels.index(own))
+        return (Action(touches_differ, world.build_fleet(), known, world.vessels.index(own)),)
 
     def terrain_altitude(self, ground: Ground) -> float:
         up_fixed = vertical_at(ground.latitude, ground.longitude)
@@ -216,7 +218,7 @@ def _is_touch(contact: ContactRow, vessel: int) -> bool:
 
 def _closed_contacts(vessel: SimVessel) -> list[ContactRow]:
     world, fleet = vessel.world, vessel.world.fleet
-    if fleet is None or not world.crowded:
+    if fleet is None or not world.crowded or vessel not in world.vessels:
         return []
     index, contacts = world.vessels.index(vessel), fleet.contacts[: fleet.step.contact_count]
     return [contact for contact in contacts if _is_touch(contact, index)]
