@@ -197,6 +197,7 @@ def test_a_tower_in_physics_is_in_its_bubble_at_once_and_the_scene_ends_it():
         site = yard.conn.tower_site
         assert site.tower_bubble_release_v1(yard.pid)[1] == 0
         assert site.tower_bubble_v1(yard.pid, 5000.0)[1] == 4
+        yard.step()
         yard.tower.physics_range = 900.0
         yard.step()
         assert named(BUBBLE, site.tower_bubble_status_v1(yard.pid))["overwritten"] == 1

@@ -109,6 +109,7 @@ class Vessel(VesselParts, SteeringMembers, VesselHandle):
     def physics_range(self, value: Float32) -> None:
         self.vessel.physics_range = within(value, 0.0, LARGEST) or None
         self.vessel.given_ranges = None  # as in the game, the last to set the ranges wins
+        self.vessel.world.changes.pending = True  # for whoever had given them
         apply_ranges(self.vessel.world)
 
     @property
