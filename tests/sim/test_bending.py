@@ -12,6 +12,7 @@ from flybridge.ksp.designs import probe
 from flybridge.maths import vec
 from flybridge.sim.world.dispersion import Dispersion
 from tests.control.flight import in_orbit
+from tests.stepping import ticks_in_python
 
 
 def dispersed(throttle=0.0, **figures):
@@ -74,6 +75,14 @@ def test_in_a_lost_tick_the_last_commands_stand():
             applied.append(blocks.controls.axes[0])
             assert applied[-1] in (step / 512, applied[-2])
     assert np.mean(np.diff(applied) == 0) == pytest.approx(0.2, abs=0.05)
+
+
+def test_a_lost_tick_needs_no_python():
+    with dispersed(lost_ticks=0.2) as rig:
+        rig.step(5)
+        with ticks_in_python(rig, "") as ticks:
+            rig.step(100)
+    assert len(ticks) <= 1
 
 
 def test_seeds_fill_the_ranges_and_leave_the_older_draws_as_they_were():

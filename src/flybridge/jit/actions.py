@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import functools
 import time
 from collections.abc import Callable
@@ -48,11 +47,6 @@ class Action:
             function, address, self.result_format = _built(function, kinds)
             self.words = [address, *(getattr(each, "_address", each) for each in arguments)]
         self.call = functools.partial(function, *arguments)
-
-    def followed_by(self, then: Callable[[Any], object]) -> Action:
-        other = copy.copy(self)
-        other.then = then
-        return other
 
     def take(self) -> Any:
         """From Python. Gives the function's result."""

@@ -167,6 +167,8 @@ class Runtime:
             self._places = {each: at for at, each in enumerate(order) if isinstance(each, str)}
             self._end = len(order)
             self._stepper.arrange([*map(self._as_hook, order)])
+            # In a lost tick the last step's commands stand, and the chain does not run.
+            self._stepper.leap(self._places["collect"], self._places["moment"])
         self._changes.pending |= self.host.changes is None
         self.replan()
 
@@ -178,21 +180,16 @@ class Runtime:
 
     def _plan_for_host(self, name: str) -> Plan:
         if (actions := self.host.actions()) is not self._actions:
-            named = actions._asdict() | {"collect": actions.collect.followed_by(self._lose_tick)}
             self._actions = actions
-            self._host_plans = {each: _only(action) for each, action in named.items()}
+            self._host_plans = {each: _only(action) for each, action in actions._asdict().items()}
         return self._host_plans[name]
-
-    def _lose_tick(self, _: object) -> None:
-        """The last step's commands stand, and the chain does not run."""
-        self.catch_up()
-        self._stepper.skip_to(self._places["moment"])
 
     def _catch_up(self) -> Plan:
         self.catch_up()
         return ASLEEP
 
     def _mark_moment(self) -> Plan:
+        self.catch_up()  # a lost tick has passed over its turn
         return self._marking[self.host.scene is GameScene.FLIGHT]
 
     def _heed_jobs(self) -> None:

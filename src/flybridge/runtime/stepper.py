@@ -25,7 +25,7 @@ from flybridge.runtime.walk import (
 )
 
 _HOOK, _ACTION, _STOP, _LAST_TICK, _RESULT = range(5)  # of a `WalkPlace`
-_UNTIL, _LASTS, _CHECKS, _COUNT, _SEEN = range(5)  # of a `HookRow`
+_UNTIL, _LASTS, _CHECKS, _COUNT, _SEEN, _LEAP = range(6)  # of a `HookRow`
 _WIDTH = 4 + MOST_ARGUMENTS
 _EMPTY = (IDLE, ASLEEP, AGAIN)
 
@@ -77,7 +77,11 @@ class Stepper:
         self._upsets[ON_CHANGES] += everything
         self._cursor[_LAST_TICK] = 0
 
-    def skip_to(self, hook: int) -> None:
+    def leap(self, hook: int, to: int) -> None:
+        """In each step in which that hook's one action gives true, pass over those before `to`."""
+        self._row_cells[hook][_LEAP] = to
+
+    def _skip_to(self, hook: int) -> None:
         self._cursor[_HOOK], self._cursor[_ACTION] = hook, -1
 
     def run(self, first: int, stop: int, last_tick: int = 0) -> None:
@@ -123,7 +127,7 @@ class Stepper:
             passed = hook.rescue(self._actions[index][number], error)
         if passed is None:
             self._fail(hook, error)
-            self.skip_to(index + 1)
+            self._skip_to(index + 1)
         else:
             self._cursor[_ACTION], row[_SEEN] = number + 1 + passed, -1
 
@@ -146,6 +150,8 @@ class Stepper:
             result = action.call()
         if result and action.then is not None and action.then(result):
             self._row_cells[index][_SEEN] = -1
+        if result and (to := self._row_cells[index][_LEAP]):
+            self._skip_to(to)
 
     def _adopt(self, index: int, plan: object) -> None:
         if not isinstance(plan, Plan):  # so nothing is known of what the hook does

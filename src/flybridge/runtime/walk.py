@@ -33,6 +33,7 @@ class HookRow(Record):
     checks: int  # how many of its actions, the first, only check that the plan still holds
     count: int
     seen: int = -1  # that count of upsets when its plan was made
+    leap: int  # if not 0, the hook at which the walk goes on when one of its actions gives true
 
 
 class StepTable(Bundle):
@@ -52,7 +53,7 @@ def walk(table: StepTable) -> int:
                 return DONE
             cursor.hook = 0
         index = cursor.hook
-        hook = table.hooks[index]
+        hook, following = table.hooks[index], index + 1
         if cursor.action < 0:
             outdated = hook.until <= now.tick or hook.seen != table.upsets[hook.lasts]
             for number in range(hook.checks):
@@ -69,7 +70,9 @@ def walk(table: StepTable) -> int:
                 cursor.result = 1 if action[3] == 0 else _call(action)
                 if cursor.result and (action[3] == 0 or action[2]):
                     return index * TURNS + cursor.action
-        cursor.hook, cursor.action = index + 1, -1
+                if cursor.result and hook.leap:
+                    following = hook.leap
+        cursor.hook, cursor.action = following, -1
 
 
 @compiled
