@@ -36,8 +36,7 @@ from flybridge.services.tower.lock import Swing, SwingRows, watch_swing
 from flybridge.sim.modules.deployable import unfold
 from flybridge.sim.modules.engine import has_flamed_out
 from flybridge.sim.modules.leg import close_brakes, extend_leg
-from flybridge.sim.modules.piston import slide_piston
-from flybridge.sim.modules.servo import link_arms
+from flybridge.sim.modules.servo import link_arms, move_with_shapes
 from flybridge.sim.physics.contact.ground import touch_ground
 from flybridge.sim.physics.contact.pairs import touch_vessels
 from flybridge.sim.physics.contact.solver import solve
@@ -161,8 +160,8 @@ def _compile_overrides(ship: Ship) -> None:
 def _compile_tasks(vessel: SimVessel, fleet: Fleet) -> None:
     ship, rigging, arms, shape = vessel.ship, vessel.rigging, link_arms(vessel), vessel.root.shape()
     compile_for(turn_servo, fleet, ship, arms, 0)
-    compile_for(slide_piston, fleet, ship, arms, shape, 0)
-    compile_for(unfold, fleet, ship, rigging, shape, 0)
+    compile_for(move_with_shapes, fleet, ship, arms, shape, 0)
+    compile_for(unfold, fleet, ship, shape, 0, True)
     compile_for(extend_leg, fleet, ship, shape, 0, True)
     compile_for(close_brakes, fleet, ship, rigging, 0)
     compile_for(has_moved, vessel.outline().movables)
@@ -174,7 +173,7 @@ def _compile_tower(app: App) -> None:
     vessel, none = app.host.vessels[0], np.empty(0)
     compile_for(is_colliding, vessel.blocks)
     compile_for(time_hang, HangClock(hang=Hang.new()), vessel.blocks, True)
-    app.host.structures.touches_change(vessel)
+    app.host.structures.touch_checks(vessel)
     now, state = app.runtime.times.now, vessel.blocks.state
     hinge = {"position": none, "locked": np.empty(0, bool)}
     compile_for(watch_swing, SwingRows(swing=Swing.new(), now=now, rates=none, **hinge))

@@ -8,10 +8,12 @@ import pytest
 
 from flybridge.jit import kernel
 from flybridge.ksp.craft import parse_craft
+from flybridge.ksp.files.save import parse_save
 from flybridge.maths import exact
 from flybridge.sim.modules.deployable import Deployable
 from flybridge.sim.modules.leg import LegModule
 from flybridge.sim.modules.servo import Servo
+from flybridge.sim.saves.writing import save_text
 from flybridge.sim.world.tasks import Tasks
 from tests.rig import Rig
 from tests.sim.flying import stack
@@ -149,17 +151,45 @@ def test_a_kernel_leaves_the_rows_as_python_builds_them(name):
         own = rig.sim.active
 
         def built():
-            # A part that does not change its shape keeps the cover that its neighbour last gave.
-            ship, changing = own.ship, [part.index for part in own.parts if part.shaper()]
-            air = [ship.cubes[key][changing] for key in ("area_plus", "log_minus", "lift_plus")]
+            ship = own.ship
+            air = [ship.cubes[key] for key in ("area_plus", "area_minus", "log_minus", "lift_plus")]
             solid = [ship.colliders[key] for key in ("centre_body", "reach", "buoyant_volume")]
-            rest = [ship.heats["area"][changing], own.blocks.nozzles["rest_exhaust_body"]]
+            rest = [ship.heats["area"], own.blocks.nozzles["rest_exhaust_body"]]
             return np.concatenate([each.ravel() for each in (*air, *solid, *rest)])
 
         moved = built()
         own.reshape()
-        # A bay is covered by its neighbour as that was before its own turn in the step.
-        assert built() == pytest.approx(moved, abs=1e-12 if name == "servos" else 5e-3)
+        assert built() == pytest.approx(moved, abs=1e-12)
+
+
+@pytest.mark.parametrize("name", ["servos", "legs, doors and panels"])
+def test_a_save_in_mid_motion_loads_with_the_same_drag(name):
+    craft, start = MOTIONS[name]
+    with falling(craft()) as rig:
+        start(rig, rig.conn.space_center.active_vessel)
+        rig.step(40)
+
+        def areas():
+            return np.array([rig.sim.active.ship.cubes[key] for key in ("area_plus", "area_minus")])
+
+        moved = areas()
+        rig.sim.load(parse_save(save_text(rig.sim.world, "moving")))
+        assert areas() == pytest.approx(moved, abs=1e-9)
+
+
+def test_a_failure_waits_on_a_distant_vessel_without_python(tmp_path):
+    scenario = tmp_path / "out.toml"
+    scenario.write_text("[[failure]]\nkind = 'engine_out'\nwhen = 'altitude_m >= 300100'")
+    with Rig("Hopper", orbit=3e5, scenario=scenario) as rig:
+        distant, state = rig.sim.active, rig.sim.active.records.state
+        upward = np.array(state.position_world) * 50.0 / 9e5
+        rig.sim.place(distant, velocity_world=tuple(state.velocity_world + upward))
+        rig.conn.space_center.launch_vessel("VAB", "Hopper", "LaunchPad", [])
+        rig.step(5)
+        left = (300100.0 - state.altitude) / 50.0 / 0.02
+        assert not distant.loaded and tasks_in_python(rig, int(left) - 1) == 1 and rig.sim.warnings
+        rig.step(3)
+        assert not rig.sim.warnings
 
 
 def test_waiting_for_a_flameout_or_a_failure_needs_no_python(tmp_path):

@@ -19,7 +19,7 @@ from flybridge.sim.modules.breaking import why_broken
 from flybridge.sim.modules.separation import Fairing, Shroud
 from flybridge.sim.physics.fleet import Fleet
 from flybridge.sim.physics.moving_parts import place_nozzle
-from flybridge.sim.physics.rigging import Fold, PartRigging
+from flybridge.sim.physics.rigging import Fold
 from flybridge.sim.physics.ship import FrailPart, Ship
 from flybridge.sim.saves.fields import Field, flag, share
 from flybridge.sim.vessel.shapes import ShapeRows, change_shape
@@ -79,9 +79,9 @@ class Deployable(SimModule):
             self._start()
 
     def action(self, fleet: Fleet) -> Action:
-        part, vessel = self.part, self.part.vessel
-        self.row.blends = part.shaper() is self
-        return Action(unfold, fleet, vessel.ship, vessel.rigging, part.shape(), self.index)
+        part = self.part
+        blends = part.shaper() is self
+        return Action(unfold, fleet, part.vessel.ship, part.shape(), self.index, blends)
 
     def run(self, dt: float) -> bool:
         if self.extension != self.row.before:
@@ -94,7 +94,8 @@ class Deployable(SimModule):
         sentence = why_broken(self, self._limits.row) if exposed else None
         if sentence:
             self.broken, self.opening, self.extension = True, False, 0.0
-            self.part.expose()
+            for part in (self.part, *self.part.covered()):
+                part.expose()
             self._moved()
         return sentence
 
@@ -122,14 +123,14 @@ class Deployable(SimModule):
 
 
 @kernel
-def unfold(fleet: Fleet, ship: Ship, rigging: PartRigging, shape: ShapeRows, row: int) -> bool:
+def unfold(fleet: Fleet, ship: Ship, shape: ShapeRows, row: int, blends: bool) -> bool:
     """Gives whether it has arrived."""
-    fold = rigging.folds[row]
+    rigging, fold = shape.rigging, shape.rigging.folds[row]
     fold.before = fold.extension
     if fold.extension != fold.opening:
         step = fleet.step.dt / fold.duration
         fold.extension = clamp(fold.extension + (step if fold.opening else -step), 0.0, 1.0)
-        change_shape(ship, shape, fold.blends, fold.extension)
+        change_shape(ship, shape, blends, fold.extension)
     if fold.animation >= 0:
         animation = ship.blocks.animations[fold.animation]
         animation.opening, animation.extension = fold.opening, fold.extension

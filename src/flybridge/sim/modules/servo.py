@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 
 from flybridge.core.geometry import Y_AXIS
+from flybridge.jit import kernel
 from flybridge.jit.actions import Action
 from flybridge.ksp.parts import figures
 from flybridge.ksp.parts.catalog import FlowMode
@@ -23,8 +24,11 @@ from flybridge.sim.modules.actions import Actions, calls, switches
 from flybridge.sim.modules.base import InRow, SimModule
 from flybridge.sim.physics import servos
 from flybridge.sim.physics.fleet import Fleet
+from flybridge.sim.physics.moving_parts import size_collider
 from flybridge.sim.physics.rigging import Binding, Drive
+from flybridge.sim.physics.ship import Ship
 from flybridge.sim.saves.fields import Field, number, positive
+from flybridge.sim.vessel.shapes import ShapeRows, change_shape
 from flybridge.sim.vessel.tables import RowSlot
 
 if TYPE_CHECKING:
@@ -196,7 +200,11 @@ class Servo(SimModule):
         row.first_binding, row.end_binding = bindings.start, bindings.start + bindings.count
 
     def action(self, fleet: Fleet) -> Action:
-        return Action(servos.turn_servo, fleet, self.part.vessel.ship, self._arms(), self.index)
+        part, ship, arms = self.part, self.part.vessel.ship, self._arms()
+        if not (self.slides or part.spec.attached or part.covered()):
+            return Action(servos.turn_servo, fleet, ship, arms, self.index)
+        self.row.blends = part.shaper() is self
+        return Action(move_with_shapes, fleet, ship, arms, part.shape(), self.index)
 
     def run(self, dt: float) -> bool:
         if self._loose and self.arm():
@@ -265,6 +273,25 @@ class Servo(SimModule):
         tops = [child for child in part.children if on_moving_half(child) != backward]
         arm = [part.vessel.world.parts[spec.id] for top in tops for spec in tree.walk(top.id)]
         return ([part, *arm], -1.0) if backward else (arm, 1.0)
+
+
+@kernel
+def move_with_shapes(
+    fleet: Fleet, ship: Ship, arms: servos.ArmRows, shape: ShapeRows, servo: int
+) -> bool:
+    """As `turn_servo`, for one that grows, or that changes what is covered at its nodes."""
+    drive = arms.rigging.drives[servo]
+    if servos.take_orders(fleet, ship, arms, drive):
+        moved, bearable = servos.carry(fleet, ship, arms, servo)
+        if moved and drive.slides:
+            points = arms.rigging.points[drive.part]
+            points.obstacle, half = servos.grown(drive)
+            size_collider(ship.colliders[drive.part], half, points.buoyancy)
+        servos.choose_rate(fleet, ship, arms, servo, moved, bearable)
+        if moved:
+            share = servos.stroke_share(drive) if drive.slides else 0.0
+            change_shape(ship, shape, drive.blends, share)
+    return servos.is_done(drive)
 
 
 def link_arms(vessel: SimVessel) -> servos.ArmRows:

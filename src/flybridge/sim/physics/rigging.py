@@ -19,6 +19,7 @@ class PartPoints(Record):
     obstacle: Vec3  # [m] the centre of what collides
     gyration: Vec3  # [m²]
     buoyancy: float
+    share: float  # of the way between the two drag cubes that it blends
 
 
 class RowMount(Record):
@@ -94,7 +95,6 @@ class Fold(Record):
     before: float  # that, before its last step
     duration: float  # [s]
     animation: int = -1  # a door's row of `Blocks.animations`
-    blends: bool  # it decides its part's drag cube
 
 
 class Brake(Record):

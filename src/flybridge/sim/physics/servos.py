@@ -86,6 +86,18 @@ def max_effort(drive: Drive) -> float:
 
 
 @compiled
+def stroke_share(piston: Drive) -> float:
+    return clamp(piston.position / piston.stroke, 0.0, 1.0)
+
+
+@compiled
+def grown(piston: Drive) -> tuple[Vec3, Vec3]:
+    """[m] the centre and half the size of its solid."""
+    growth = scale(piston.axis_part, 0.5 * piston.position)
+    return add(piston.shut_centre, growth), add(piston.shut_half, growth)
+
+
+@compiled
 def is_powered(cheats: Cheats, ship: Ship, arms: ArmRows, drive: Drive) -> bool:
     charged = drive.appetite == 0.0 or cheats.infinite_electricity
     for store in arms.batteries:

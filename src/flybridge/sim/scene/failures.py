@@ -20,6 +20,7 @@ from flybridge.sim.modules.base import SimModule
 from flybridge.sim.modules.engine import EngineModule
 from flybridge.sim.modules.surface import SurfaceModule
 from flybridge.sim.physics.fleet import Fleet, ship_at
+from flybridge.sim.physics.sensing import fill_in
 from flybridge.sim.scene import values
 from flybridge.sim.vessel.part import SimPart
 from flybridge.sim.vessel.vessel import SimVessel
@@ -116,10 +117,11 @@ def new_trigger(
 
 @kernel
 def may_fail(fleet: Fleet, trigger: Trigger) -> bool:
-    """The state of a vessel that is not loaded is whole only in Python."""
     for index in range(0 if fleet.step.ut < trigger.due_ut[0] else len(trigger.vessels)):
         ship, stage = ship_at(fleet, trigger.vessels[index, 0]), trigger.vessels[index, 1]
-        if ship.motion.unloaded_steps > 0 or _meets(ship.blocks.state, stage, trigger.thresholds):
+        if ship.motion.unloaded_steps > 0 and fleet.step.sketchy:
+            fill_in(fleet)
+        if _meets(ship.blocks.state, stage, trigger.thresholds):
             return True
     return False
 

@@ -243,7 +243,8 @@ class SimPart:
             self._shape, self.vessel.world.upkeep.busy = None, True
         row, heat, solid = self.cube.row, self.heat.row, self.collider.row.solid
         row.exposed = self.spec.definition.has_cube_drag and not self.shielded
-        shapes.forget_forces(self.vessel.ship, self.index)
+        row.drag_body = row.lift_body = ZERO
+        self.vessel.records.motion.cube_power = 0.0
         whole, covers, lift = self.drag_cube(), self._covers()[0], self._lift_multiplier()
         # When a vessel is rebuilt, most of its parts meet the air as they did.
         built = (self.spec.dry_mass, self.spec.crew_mass, tuple(self.spec.attached))
@@ -254,18 +255,33 @@ class SimPart:
             shapes.occlude(left, covers)
             shapes.write_shape(row, heat, numbers, left, lift, material_of(self.spec))
 
+    def covered(self) -> list[SimPart]:
+        """The parts that have it on one of their nodes."""
+        joined = filter(None, (self.parent, *self.children))
+        return [other for other in joined if self.id in other.spec.attached.values()]
+
     def shape(self) -> shapes.ShapeRows:
         """For a kernel that changes its drag cube. It holds until the next `expose`."""
         if self._shape is None:
-            shaper, cube, (covers, others) = self.shaper(), self.drag_cube(), self._covers()
-            *ends, share = (shaper and shaper.blending()) or (cube, cube, 0.0)
-            lift, self._shape_written = self._lift_multiplier(), ()
+            group, cubes, neighbours = [self, *self.covered()], [], []
+            covers: list[tuple[float, float, float, float]] = []
+            blends = shapes.Blend.rows(len(group))
+            for part, row in zip(group, blends, strict=True):
+                shaper, cube, (own, others) = part.shaper(), part.drag_cube(), part._covers()
+                *ends, part.points.row.share = (shaper and shaper.blending()) or (cube, cube, 0.0)
+                row.part, row.lift_multiplier = part.index, part._lift_multiplier()
+                row.first_cover, row.end_cover = len(covers), len(covers) + len(own)
+                cubes.append([*map(shapes.numbers_of, (*ends, cube, cube))])
+                covers += own
+                neighbours += others + [-1] * (len(own) - len(others))
+                part._shape_written = ()
             self._shape = shapes.ShapeRows(
-                blend=shapes.Blend.new(part=self.index, share=share, lift_multiplier=lift),
-                cubes=np.array([*map(shapes.numbers_of, (*ends, cube, cube))], float),
+                rigging=self.vessel.rigging,
+                blends=blends,
+                cubes=np.array(cubes, float),
+                materials=np.array([material_of(part.spec) for part in group], float),
                 covers=np.array(covers, float).reshape(-1, 4),
-                neighbours=np.array(others + [-1] * (len(covers) - len(others)), np.int64),
-                material=np.array(material_of(self.spec), float),
+                neighbours=np.array(neighbours, np.int64),
             )
         return self._shape
 

@@ -12,13 +12,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-from flybridge.core.geometry import ZERO, Quat, Vec3
+from flybridge.core.geometry import Quat, Vec3
 from flybridge.jit import compiled, compiled_as
-from flybridge.jit.records import Bundle, Floats, Ints, Record
+from flybridge.jit.records import Bundle, Floats, Ints, Record, Rows
 from flybridge.ksp.parts.cubes import DragCube, area_facing
 from flybridge.ksp.physics import stock_physics
 from flybridge.maths.curves import hermite
 from flybridge.maths.vec import rotate, scale, times, unrotate, vec3
+from flybridge.sim.physics.rigging import PartRigging
 from flybridge.sim.physics.ship import Cube, PartHeat, Ship
 from flybridge.sim.vessel.skins import write_skin
 
@@ -32,18 +33,20 @@ _BODY_LIFT = stock_physics().constants["bodyLiftMultiplier"]
 
 class Blend(Record):
     part: int
-    share: float  # of the way from the first cube to the second
     lift_multiplier: float
+    first_cover: int
+    end_cover: int
 
 
 class ShapeRows(Bundle):
-    """What a kernel needs to change a part's shape."""
+    """What a kernel needs to change a part's shape, and after it those of the parts it covers."""
 
-    blend: Blend
-    cubes: Floats  # (4, 18) the two ends; then room for their blend, and for what is left of it
+    rigging: PartRigging
+    blends: Rows[Blend]
+    cubes: Floats  # (blend, 4, 18) the two ends; room for their blend, and for what is left of it
+    materials: Floats  # (blend, 4) as `write_skin` takes it
     covers: Floats  # (cover, 4) a direction of the part, and the area [m²] that is covered there
     neighbours: Ints  # for each cover, the part that makes it, or -1 if it never changes
-    material: Floats  # as `write_skin` takes it
 
 
 def numbers_of(cube: DragCube) -> list[float]:
@@ -91,31 +94,26 @@ def occlude(cube: Numbers, covers: Sequence[Sequence[float]] | Floats) -> None:
 
 
 @compiled
-def forget_forces(ship: Ship, part: int) -> None:
-    """As its shape has changed."""
-    ship.cubes[part].drag_body = ship.cubes[part].lift_body = ZERO
-    ship.motion.cube_power = 0.0
-
-
-@compiled
 def change_shape(ship: Ship, shape: ShapeRows, blends: bool, share: float) -> None:
     """A step of a module's motion. It `blends` if it is the one that decides its part's cube."""
-    part, whole, left = shape.blend.part, shape.cubes[2], shape.cubes[3]
     if blends:
-        shape.blend.share = share
-    for index in range(len(shape.covers)):
-        other = shape.neighbours[index]
-        if other >= 0:
-            (a, c, e), (b, d, f) = ship.heats[other].whole_plus, ship.heats[other].whole_minus
-            cover, own = shape.covers[index], ship.part_masses[part].body_from_part
-            theirs = ship.part_masses[other].body_from_part
-            cover[3] = covered_area(own, _three(cover, 0, 1), theirs, (a, b, c, d, e, f))
-    _mix(shape.cubes[0], shape.cubes[1], shape.blend.share, whole)
-    _mix(whole, whole, 1.0, left)
-    occlude(left, shape.covers)
-    forget_forces(ship, part)
-    lift_multiplier = shape.blend.lift_multiplier
-    write_shape(ship.cubes[part], ship.heats[part], whole, left, lift_multiplier, shape.material)
+        shape.rigging.points[shape.blends[0].part].share = share
+    for index in range(len(shape.blends)):
+        row, cubes = shape.blends[index], shape.cubes[index]
+        part, whole, left = row.part, cubes[2], cubes[3]
+        for at in range(row.first_cover, row.end_cover):
+            cover, other = shape.covers[at], shape.neighbours[at]
+            if other >= 0:
+                (a, c, e), (b, d, f) = ship.heats[other].whole_plus, ship.heats[other].whole_minus
+                own, theirs = ship.part_masses[part], ship.part_masses[other].body_from_part
+                direction, areas = _three(cover, 0, 1), (a, b, c, d, e, f)
+                cover[3] = covered_area(own.body_from_part, direction, theirs, areas)
+        _mix(cubes[0], cubes[1], shape.rigging.points[part].share, whole)
+        _mix(whole, whole, 1.0, left)
+        occlude(left, shape.covers[row.first_cover : row.end_cover])
+        material = shape.materials[index]
+        write_shape(ship.cubes[part], ship.heats[part], whole, left, row.lift_multiplier, material)
+    ship.motion.cube_power = 0.0
 
 
 @compiled

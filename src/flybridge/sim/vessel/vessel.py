@@ -24,9 +24,7 @@ from flybridge.ksp.physics import VesselRanges, stock_physics
 from flybridge.ksp.staging import StageFigures, stage_table
 from flybridge.ksp.topology import Tree, decouple_stages
 from flybridge.ksp.vessel import Part
-from flybridge.maths.vec import (
-    quat_between,
-)
+from flybridge.maths.vec import quat_between
 from flybridge.sim.modules.command import Command
 from flybridge.sim.modules.docking import DockingPort
 from flybridge.sim.modules.engine import EngineModule, IntakeModule
