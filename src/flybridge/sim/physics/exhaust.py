@@ -49,6 +49,7 @@ class Blast(Record):
     persistent_id: int  # the part's
     point_part: Vec3
     force_part: Vec3
+    taken: bool
 
 
 class BlastCount(Record):
@@ -131,7 +132,7 @@ def blow(blasts: Blasts, fleet: Fleet) -> bool:
         blast = blasts.rows[blasts.order[place]]
         ship = ship_at(fleet, blast.ship)
         pose, collider = ship.part_masses[blast.part], ship.colliders[blast.part]
-        blast.persistent_id = collider.persistent_id
+        blast.persistent_id, blast.taken = collider.persistent_id, False
         blast.point_part = unrotate(pose.body_from_part, sub(blast.point_body, pose.origin_body))
         blast.force_part = unrotate(pose.body_from_part, blast.force_body)
         # A hinge that carries the part has to work against it.

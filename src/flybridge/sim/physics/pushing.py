@@ -70,6 +70,6 @@ def take_pushes(queue: PushQueue, blasts: Blasts, ship: Ship, fleet: Fleet) -> b
         for part in range(len(ship.colliders)):
             if ship.colliders[part].persistent_id == blast.persistent_id:
                 _add_push(ship, part, blast.force_part, blast.point_part)
-                motion.blown = True
+                motion.blown = blast.taken = True
     listed.running = count > 0 or motion.blown
     return strayed or not listed.running

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from flybridge.sim.vessel.vessel import SimVessel
     from flybridge.sim.world.world import World
 
+_NO_PART = -1
+
 
 @dataclass(slots=True, eq=False)
 class Push:
@@ -79,6 +81,17 @@ class Pushes(WorldTask):
         listed = self.queue.listed
         rows, listed.count = self.queue.rows[: listed.count], 0
         return [Push(row.part_id, row.force_part, row.position_part, row.once) for row in rows]
+
+    def keep_blasts(self) -> None:
+        """The vessel is about to split. Blasts that it has yet to take will follow their parts."""
+        vessel, blasts = self._vessel, self._vessel.world.blasts
+        if not vessel.records.motion.blown or blasts.listed.ut != vessel.world.ut:
+            return
+        ids = {part.persistent_id: part.id for part in vessel.parts}
+        for row in blasts.order[: blasts.listed.count]:
+            if not (blast := blasts.rows[row]).taken and blast.persistent_id in ids:
+                part_id, blast.persistent_id = ids[blast.persistent_id], _NO_PART
+                vessel.push(Push(part_id, blast.force_part, blast.point_part, once=True))
 
 
 def exhaust_chore(world: World, fleet: Fleet) -> Action | None:

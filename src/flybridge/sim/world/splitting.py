@@ -87,6 +87,7 @@ def destroy(world: World, parts: Iterable[SimPart], *, quietly: bool = False) ->
 def _divide(vessel: SimVessel, pieces: Sequence[Sequence[Part]], kind: str) -> list[SimVessel]:
     """The first piece stays the vessel, and each of the others becomes one."""
     world, new = vessel.world, []
+    vessel.pushes.keep_blasts()
     for piece in pieces:
         for spec in piece:
             world.parts[spec.id].spec = spec
