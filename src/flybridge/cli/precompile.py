@@ -50,12 +50,13 @@ from flybridge.sim.physics.sensing import fill_in
 from flybridge.sim.physics.servos import turn_servo
 from flybridge.sim.physics.ship import Ship
 from flybridge.sim.physics.sunlight import light_loaded
-from flybridge.sim.physics.warping import Pace, Pacing, coast, pace_changes
+from flybridge.sim.physics.warping import Pace, Pacing, coast, free_pace_changes, pace_changes
 from flybridge.sim.scene.failures import Threshold, may_fail, new_trigger
 from flybridge.sim.space.patches import foresee, predicted_patch
 from flybridge.sim.vessel.sighting import SimSighter, sight_far_maneuver
 from flybridge.sim.vessel.vessel import SimVessel
 from flybridge.sim.world.outline import has_moved
+from flybridge.sim.world.stepping import Stepping, pass_time
 from flybridge.wire.control_bits import Option
 from flybridge.wire.control_surfaces import SurfaceMode
 
@@ -105,7 +106,10 @@ def fly_every_kernel() -> None:
         compile_for(coast, fleet, 0)
         compile_for(light_loaded, fleet, app.host.system.heavens)
         compile_for(ports_change, fleet, True)
-        compile_for(pace_changes, Pacing(pace=Pace.new()), fleet, 0)
+        pacing = Pacing(pace=Pace.new(), step=fleet.step)
+        compile_for(pace_changes, pacing, fleet.sample)
+        compile_for(free_pace_changes, pacing)
+        compile_for(pass_time, Stepping(app.host).opening, 0)
         compile_for(touch, new_touching(fleet), 0)
         _compile_tasks(app.host.vessels[0], fleet)
         _compile_guidance()

@@ -8,7 +8,7 @@ from flybridge.jit import compiled, kernel
 from flybridge.jit.records import Bundle, Record
 from flybridge.ksp.physics import PHYSICS_WARP_RATES, RAILS_WARP_RATES, TIME_STEP
 from flybridge.maths.vec import norm
-from flybridge.sim.physics.fleet import Fleet, ship_at
+from flybridge.sim.physics.fleet import Fleet, Step, ship_at
 from flybridge.sim.physics.heat.balance import UNLOADED_STEPS
 from flybridge.sim.physics.motion import move_ground
 from flybridge.sim.physics.picking import is_in_thick_air
@@ -35,6 +35,7 @@ class Pace(Record):
 
 class Pacing(Bundle):
     pace: Pace
+    step: Step
 
 
 @compiled
@@ -73,19 +74,30 @@ def rate_of(pace: Pace) -> float:
     return float(RAILS_WARP_RATES[pace.rails] * PHYSICS_WARP_RATES[pace.physics])
 
 
-@kernel
-def pace_changes(pacing: Pacing, fleet: Fleet, active: int) -> bool:
-    """Whether the step that opens may differ from the last. `active` is negative for none."""
-    pace, step, ship = pacing.pace, fleet.step, ship_at(fleet, max(active, 0))
+@compiled
+def _factors_change(pace: Pace, step: Step, most_rails: int) -> bool:
+    """Or the step is cut short at the target."""
     left, dt = pace.target_ut - step.ut, pace.rate * TIME_STEP
-    rails, physics = factors_for(
-        pace, left, TOP_RAILS_FACTOR if active < 0 else most_rails_factor(ship)
-    )
+    rails, physics = factors_for(pace, left, most_rails)
     if rails != pace.rails or physics != pace.physics or rate_of(pace) != pace.rate:
         return True
-    if step.dt != dt or left < dt or (pace.rate == 1.0 and left == math.inf):
+    return step.dt != dt or left < dt or (pace.rate == 1.0 and left == math.inf)
+
+
+@kernel
+def free_pace_changes(pacing: Pacing) -> bool:
+    """`pace_changes`, with no active vessel to set a limit."""
+    return _factors_change(pacing.pace, pacing.step, TOP_RAILS_FACTOR)
+
+
+@kernel
+def pace_changes(pacing: Pacing, ship: Ship) -> bool:
+    """Whether the step that opens may differ from the last. `ship` is the active one."""
+    pace, step = pacing.pace, pacing.step
+    if _factors_change(pace, step, most_rails_factor(ship)):
         return True
-    if rails == 0 or active < 0 or ship.motion.pinned:
+    rails, dt = pace.rails, step.dt
+    if rails == 0 or ship.motion.pinned:
         return False
     in_sphere = step.ut + dt < ship.motion.rails_clear_until
     return not (in_sphere and step_above(ship.planet, ship.rails, step.ut, dt, rails) == dt)

@@ -28,7 +28,7 @@ from flybridge.sim.physics.picking import (
 )
 from flybridge.sim.physics.sensing import collect, sense
 from flybridge.sim.physics.sunlight import light_loaded
-from flybridge.sim.physics.warping import Pacing, coast, pace_changes
+from flybridge.sim.physics.warping import Pacing, coast, free_pace_changes, pace_changes
 from flybridge.sim.world.joining import docking_chore
 from flybridge.sim.world.pushes import exhaust_chore
 from flybridge.sim.world.ranges import apply_ranges, change_spheres, sweep_rails
@@ -83,6 +83,13 @@ def do_chores(opening: Opening) -> bool:
     return False
 
 
+@kernel
+def pass_time(opening: Opening, steps: int) -> bool:
+    """All that a step does in a world with no vessels. It never needs Python."""
+    opening.step.ut += steps * opening.step.dt
+    return False
+
+
 class Stepping:
     """It holds until the world outdates its actions."""
 
@@ -94,14 +101,13 @@ class Stepping:
         for row, chore in zip(calls, self.chores, strict=True):
             words = [_NO_CHORE] if chore is None else chore.words
             row[: len(words)] = words
-        opens = Action(do_chores, self.opening, then=sim.upkeep)
-        self.actions = _actions(world, opens)
+        self.actions = _actions(sim, self.opening)
 
     def finish(self, index: int) -> None:
         """What `do_chores` has stopped for."""
         chore = self.chores[index]
         assert chore is not None
-        if chore.words[0] == _IN_PYTHON:
+        if chore.words[0] == _IN_PYTHON:  # with the compiler switched off
             chore.take()
         elif chore.then is not None:
             chore.then(True)
@@ -110,22 +116,27 @@ class Stepping:
 def _chores(sim: Simulator) -> Chores:
     world, tasks = sim.world, Tasks(sim.world).action
     if (fleet := world.build_fleet()) is None:
-        pace = Action(sim.change_pace) if world.warp.engaged else None
-        return Chores(pace, None, tasks, None, None, None)
-    pace, active, heavens = None, world.active_index, world.system.heavens
-    if world.warp.engaged:
-        pacing = Pacing(pace=world.warp.pace)
-        pace = Action(pace_changes, pacing, fleet, active, then=sim.change_pace)
+        return Chores(_pace_chore(sim), None, tasks, None, None, None)
+    active, heavens = world.active_index, world.system.heavens
     tests = RANGE_CHANGES | (0 if world.step.on_rails else IN_ANOTHER_SPHERE | LOW_ON_RAILS)
     has_panels = any(len(vessel.ship.panels) for vessel in world.vessels)
     return Chores(
-        pace=pace,
+        pace=_pace_chore(sim),
         exhaust=exhaust_chore(world, fleet),
         tasks=tasks,
         docking=docking_chore(world, fleet),
         round=Action(pick, fleet, heavens, tests, active, then=lambda _: _round(world)),
         light=Action(light_loaded, fleet, heavens) if has_panels else None,
     )
+
+
+def _pace_chore(sim: Simulator) -> Action | None:
+    if not sim.warp.engaged:
+        return None
+    pacing = Pacing(pace=sim.warp.pace, step=sim.world.step)
+    if sim.active is None:
+        return Action(free_pace_changes, pacing, then=sim.change_pace)
+    return Action(pace_changes, pacing, sim.active.ship, then=sim.change_pace)
 
 
 def _round(world: World) -> None:
@@ -135,10 +146,11 @@ def _round(world: World) -> None:
     apply_ranges(world)
 
 
-def _actions(world: World, opens: Action) -> StepActions:
+def _actions(sim: Simulator, opening: Opening) -> StepActions:
+    world, opens = sim.world, Action(do_chores, opening, then=sim.upkeep)
     if (fleet := world.build_fleet()) is None:
-        nothing = Action(bool)
-        return StepActions(opens, nothing, nothing, Action(world.touch, 0), Action(_wait, world))
+        nothing, wait = (Action(pass_time, opening, steps) for steps in (0, 1))
+        return StepActions(opens, nothing, nothing, nothing, wait)
     if world.step.on_rails:
         motion = Action(coast, fleet, world.active_index, then=partial(world.warp.carry, fleet))
     else:
@@ -152,7 +164,3 @@ def _actions(world: World, opens: Action) -> StepActions:
         actuate=Action(press, touching, then=partial(world.finish_pressing, fleet)),
         advance=motion,
     )
-
-
-def _wait(world: World) -> None:
-    world.step.ut += world.step.dt
