@@ -1,5 +1,7 @@
 """Warp, exhaust, docking ports and the periodic round keep the world's steps out of Python."""
 
+from __future__ import annotations
+
 import math
 
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from flybridge.core.geometry import IDENTITY
 from flybridge.ksp.bodies import LaunchSite
 from flybridge.maths import vec
+from flybridge.plugin import Action, Blocks, Bundle, Phase, Plan, Plugin, Record, kernel
 from flybridge.sim.modules.docking import DockingPort
 from flybridge.sim.vessel.vessel import VesselTarget
 from tests.rig import Rig
@@ -92,6 +95,15 @@ def ports_that_part_slowly(sim):
     assert port.undock()
 
 
+def nobody_left(sim):
+    sim.remove(sim.active)
+
+
+def nobody_left_in_warp(sim):
+    nobody_left(sim)
+    sim.warp.to(sim.ut + 1e4, max_rails_rate=100.0)
+
+
 # Each with the most steps that its events may take to Python, and what shows that it still lasts.
 CASES = [
     (physics_warp, 0, lambda sim: sim.dt == 0.08),
@@ -104,6 +116,8 @@ CASES = [
     (exhaust_on_a_tank, 0, lambda sim: any(sim.vessels[1].records.motion.push_force_body)),
     (ports_side_by_side, 0, lambda sim: sim.world.crowded and len(sim.vessels) == 3),
     (ports_that_part_slowly, 0, lambda sim: sim.vessels[1].modules(DockingPort)[0].leaving),
+    (nobody_left, 0, lambda sim: sim.ut == pytest.approx(175 * 0.02)),
+    (nobody_left_in_warp, 0, lambda sim: sim.ut == pytest.approx(0.02 + 174 * 2.0)),
 ]
 
 
@@ -167,3 +181,65 @@ def test_vessels_that_nothing_reads_are_where_they_would_be():
         return figures(sim) + [0.0 if math.isnan(each) else each for each in frames]
 
     assert same_however_stepped(lambda: Rig("Hopper"), flight)
+
+
+class Sums(Record):
+    x: float
+    latitude: float
+
+
+class Summing(Bundle):
+    sums: Sums
+
+
+@kernel
+def add_up(summing: Summing, blocks: Blocks) -> bool:
+    summing.sums.x += blocks.state.position_world[0]
+    summing.sums.latitude += blocks.state.latitude
+    return False
+
+
+@pytest.mark.parametrize(("place", "factor"), [("actions", 0), ("actions", 5), ("unless", 5)])
+def test_a_plugins_kernel_reads_of_a_distant_vessel_what_python_does(place, factor):
+    def summed(function, place):
+        summing = Summing(sums=Sums.new())
+
+        def build(context):
+            def plan():
+                far = context.host.vessels[1:]
+                return Plan(**{place: tuple(Action(function, summing, v.blocks) for v in far)})
+
+            context.on(Phase.OBSERVE, plan)
+            return []
+
+        with Rig("Hopper", plugins=[Plugin("Summer", "1", build)]) as rig:
+            fly_at(rig.sim, *circling("Kerbin", HOME))
+            put(rig.sim, "Mun", (5e5, 0.0, 0.0), (0.0, 200.0, 300.0))
+            rig.sim.warp.rails_factor = factor
+            rig.step(5)
+            summing.sums.x = summing.sums.latitude = 0.0
+            with ticks_in_python(rig, "Summer") as ticks:
+                rig.step(100)
+        return summing.sums.x, summing.sums.latitude, len(ticks)
+
+    *compiled, ticks = summed(add_up, place)
+    *plain, _ = summed(lambda *rows: add_up(*rows), "actions")
+    assert compiled == plain and ticks == 0
+
+
+def test_exhaust_follows_a_part_that_is_staged_away_as_it_is_first_struck():
+    with Rig("Hopper") as rig:
+        sim, craft = rig.sim, stack("Size3LargeTank")
+        craft.above(craft.above(craft.pieces[0], "Decoupler.3", stage=0), "Size3SmallTank")
+        other = ahead(sim, craft, (0.0, -9.0, 0.0), turn=IDENTITY)
+        sim.active.blocks.pilot.throttle = 0.01
+        sim.stage(sim.active)
+        rig.step(1)
+        sim.stage(other)  # as the step opens that feels the first thrust
+        rig.step(1)
+        thrust = sim.active.records.state.engine_force_body[1]
+        assert len(sim.vessels) == 3 and thrust > 0.0
+        fly_at(sim, *circling("Kerbin", 2 * HOME))
+        rig.step(1)
+        pushes = [vessel.records.motion.push_force_body[1] for vessel in sim.vessels[1:]]
+        assert pushes == [0.0, pytest.approx(-thrust)]

@@ -211,6 +211,10 @@ class Host(ABC):
     def fill_in(self) -> None:  # noqa: B027
         """Before Python reads a state: work out the figures that `actions` had no need of."""
 
+    def filling(self, every: int = 1) -> tuple[Action, ...]:
+        """`fill_in` for a plan, to go before kernels that read a vessel which is not loaded."""
+        return ()
+
     def actions(self) -> StepActions:
         """The same object for as long as they hold. A compiled host gives its kernels."""
         return self._method_actions

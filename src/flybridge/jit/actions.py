@@ -24,11 +24,16 @@ class Action:
 
     A kernel's arguments are bundles, ints and bools, and the step calls it without leaving
     compiled code. Any other function is called in Python, as `then` is. A step takes the action
-    only if its tick is `at` plus a multiple of `every`. With `loaded_only`, its Python
-    reads no state of a vessel that is not loaded, which saves time.
+    only if its tick is `at` plus a multiple of `every`. With `loaded_only`, it reads no state
+    of a vessel that is not loaded, which saves time.
+
+    flybridge's own kernels ask for what they need of such a vessel (`Host.filling`). Nothing is
+    known of any other kernel, so it `reads_all` unless it is `loaded_only`.
     """
 
-    __slots__ = ("at", "call", "every", "loaded_only", "result_format", "then", "words")
+    __slots__ = (
+        "at", "call", "every", "loaded_only", "reads_all", "result_format", "then", "words",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -40,9 +45,10 @@ class Action:
         loaded_only: bool = False,
     ) -> None:
         self.then, self.every, self.at = then, every, at % every
-        self.loaded_only = loaded_only
+        self.loaded_only, self.reads_all = loaded_only, False
         self.words = [0]  # the address of its machine code, if it has any, and its arguments
         if is_jitted(function):
+            self.reads_all = not (loaded_only or function.__module__.startswith("flybridge."))
             kinds = tuple(map(_word_type, arguments))
             function, address, self.result_format = _built(function, kinds)
             self.words = [address, *(getattr(each, "_address", each) for each in arguments)]

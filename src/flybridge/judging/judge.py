@@ -19,7 +19,6 @@ from flybridge.judging.surveying import SURVEY_STEPS, LastSurvey, SurveyClock, d
 from flybridge.runtime.hooks import Phase, Plan
 from flybridge.runtime.plugin import Context, Plugin
 from flybridge.runtime.runtime import Runtime
-from flybridge.sim.physics.sensing import fill_in
 from flybridge.sim.simulator import Simulator
 from flybridge.sim.world.crashes import Crash
 
@@ -102,9 +101,8 @@ class Judge:
         return NEVER
 
     def _surveys(self, others: list[VesselHistory]) -> Iterator[Action]:
-        distant = not all(each.vessel.loaded for each in others)
-        if distant and isinstance(sim := self.host, Simulator):
-            yield Action(fill_in, sim.world.build_fleet(), every=SURVEY_STEPS)
+        if not all(each.vessel.loaded for each in others):
+            yield from self.host.filling(SURVEY_STEPS)
         for history in others:
             yield history.observer(False, SURVEY_STEPS)
             yield history.surveyor(False, self._record_again)

@@ -182,6 +182,8 @@ class Runtime:
         if (actions := self.host.actions()) is not self._actions:
             self._actions = actions
             self._host_plans = {each: _only(action) for each, action in actions._asdict().items()}
+        if name == "measure" and self._stepper.readers:
+            return Plan((actions.measure, *self.host.filling()), heeds_clients=False)
         return self._host_plans[name]
 
     def _catch_up(self) -> Plan:

@@ -62,6 +62,7 @@ class Stepper:
         # known at sight. Its actions are copied, which keeps alive what their words point to.
         self._plans: list[Plan | None] = [None] * len(hooks)
         self._actions: list[tuple[Action, ...]] = [()] * len(hooks)
+        self.readers: set[int] = set()  # the hooks with a kernel that `reads_all`
         self._rows = HookRow.rows(len(hooks))
         self._row_cells = [cells(self._rows[at : at + 1]) for at in range(len(hooks))]
         for hook, row in zip(hooks, self._row_cells, strict=True):
@@ -164,6 +165,9 @@ class Stepper:
             row[_LASTS], row[_SEEN] = lasts, -1
         if actions != self._actions[index] or len(plan.unless) != row[_CHECKS]:
             self._actions[index] = actions
+            if any(each.reads_all for each in actions) != (index in self.readers):
+                self.readers ^= {index}
+                self.outdate(everything=True)
             if (more := len(actions) - self._words.shape[1]) > 0:
                 self._lay_out(np.pad(self._words, ((0, 0), (0, more), (0, 0))))
             for number, each in enumerate(actions):

@@ -15,6 +15,7 @@ from flybridge.core.geometry import Quat, Vec3
 from flybridge.ground.choice import lasting_choice, open_terrains
 from flybridge.ground.terrain import LayeredTerrain
 from flybridge.host.port import Changes, Delays, GameScene, Host, HostVessel, StepActions
+from flybridge.jit.actions import Action
 from flybridge.ksp.bodies import LaunchSite, stock_body
 from flybridge.ksp.files.save import Save
 from flybridge.ksp.parts.catalog import Resource, stock_catalog
@@ -91,6 +92,11 @@ class Simulator(Host):
         world = self._world
         if world.step.sketchy and (fleet := world.build_fleet()) is not None:
             fill_in(fleet)
+
+    def filling(self, every: int = 1) -> tuple[Action, ...]:
+        if all(vessel.loaded for vessel in self.vessels):
+            return ()
+        return (Action(fill_in, self._world.build_fleet(), every=every),)
 
     def collect(self) -> bool | None:
         return bool(self.actions().collect.take())
