@@ -81,3 +81,8 @@ def test_wire_names_spell_out_vectors_and_refuse_other_types():
     assert fields_of(Summary) == ("mass_kg", "moment_x", "moment_y", "moment_z")
     with pytest.raises(TypeError, match=r"Tank\.open"):
         fields_of(Tank)
+
+
+def test_a_record_whose_annotations_are_not_text_is_told_the_remedy():
+    with pytest.raises(TypeError, match="from __future__ import annotations"):
+        type("Bare", (Record,), {"__annotations__": {"mass": float}})

@@ -88,6 +88,8 @@ class Record(_Scalar):
         cls.declared = cls.declared | cls.__annotations__
         cls._defaults = dict(cls._defaults)
         for name, kind in cls.__annotations__.items():
+            if not isinstance(kind, str):
+                raise TypeError(f"{cls.__name__}'s file needs `from __future__ import annotations`")
             if kind not in _FORMATS or name in _RESERVED:
                 raise TypeError(f"{cls.__name__}.{name}: {kind} cannot be a field of a record")
             if name in vars(cls):
