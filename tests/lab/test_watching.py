@@ -43,6 +43,20 @@ def test_steps_in_which_nothing_happens_stay_out_of_python(tmp_path, plugin, mos
         assert len(ticks) == most and len(rig.sim.vessels) > 1
 
 
+def test_the_log_keeps_time_outside_python_once_no_vessel_is_left(tmp_path):
+    with Rig("Hopper") as rig:
+        start_log(rig.runtime, tmp_path, "flight", {}, BATCH_STEPS)
+        rig.step(5)
+        rig.sim.remove(rig.sim.active)
+        rig.sim.warp.rails_factor = 3
+        rig.step(50)
+        log = find_log(rig.runtime)
+        before = log.time
+        with ticks_in_python(rig, "Log") as ticks:
+            rig.step(200)
+        assert not ticks and log.time - before == pytest.approx(200 * 50 * 0.02)
+
+
 def test_shapes_are_looked_at_only_when_one_has_changed(tmp_path):
     craft, base = fairing_on_a_tank(isCapped=True, interstageCraftID=0)
     craft.above(base, "probeCoreOcto.v2", "parachuteSingle")

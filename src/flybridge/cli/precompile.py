@@ -28,6 +28,7 @@ from flybridge.judging.judge import Judge
 from flybridge.missions.guidance.entry import enter
 from flybridge.missions.guidance.planning import warm_up
 from flybridge.missions.guidance.predictor import fall
+from flybridge.recording.timeline import Reading, Timekeeping, Timeline, keep_time
 from flybridge.recording.writer import find_log, start_log
 from flybridge.services.space_center.parts import overrides
 from flybridge.services.space_center.parts.resource_transfer import Flow, Pump, pump
@@ -109,6 +110,8 @@ def fly_every_kernel() -> None:
         pacing = Pacing(pace=Pace.new(), step=fleet.step)
         compile_for(pace_changes, pacing, fleet.sample)
         compile_for(free_pace_changes, pacing)
+        timeline = Timeline(last=Reading.new())
+        compile_for(keep_time, Timekeeping(timeline=timeline, moment=app.runtime.moment))
         compile_for(pass_time, Stepping(app.host).opening, 0)
         compile_for(touch, new_touching(fleet), 0)
         _compile_tasks(app.host.vessels[0], fleet)

@@ -7,6 +7,7 @@ import math
 from flybridge.core.clock import STEP
 from flybridge.jit import compiled, kernel
 from flybridge.jit.records import Bundle, Record
+from flybridge.runtime.ticking import Moment
 
 _STEP = round(STEP * 1e9)  # [ns]
 _LONGEST_STEP = STEP + 1e-6  # [s] UT's rounding aside
@@ -20,6 +21,17 @@ class Reading(Record):
 
 class Timeline(Bundle):
     last: Reading
+
+
+class Timekeeping(Bundle):
+    timeline: Timeline
+    moment: Moment
+
+
+@kernel
+def keep_time(keeping: Timekeeping) -> None:
+    """For a step in which no vessel is sampled."""
+    time_at(keeping.timeline, keeping.moment.tick, keeping.moment.ut, True)
 
 
 @kernel

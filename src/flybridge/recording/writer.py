@@ -24,7 +24,7 @@ from flybridge.recording.channels import LogChannels
 from flybridge.recording.container import McapFile
 from flybridge.recording.driving import DrivingRecorder
 from flybridge.recording.series import Series, append_row
-from flybridge.recording.timeline import Reading, Timeline, tell_time
+from flybridge.recording.timeline import Reading, Timekeeping, Timeline, keep_time, tell_time
 from flybridge.recording.tracks import Tracks
 from flybridge.recording.view_recorder import RECORDER
 from flybridge.runtime.hooks import IDLE, Phase, Plan
@@ -115,6 +115,7 @@ class FlightLog:
         self._channels.add_notes(schema.EVENT_TOPIC, "flybridge.Event", schema.EVENT_FIELDS)
         self._last = Reading.new(tick=max(self._clock.tick, 1))  # the first step to be sampled
         self._timeline = Timeline(last=self._last)
+        self._keeping = Timekeeping(timeline=self._timeline, moment=context.runtime.moment)
         self._tell_time = entry(tell_time, self._timeline, 0, 0.0, True)
         self._tracks = Tracks(context, self._channels, self._timeline)
         self._recorded: dict[str, Series] = {}
@@ -208,7 +209,7 @@ class FlightLog:
             self._flushing = Action(self._write, every=self._channels.capacity, at=last)
             self._review_tick = last + self._review_steps
         every, at = self._review_steps, self._flushing.at
-        actions = self._tracks.actions(self._now()) or (Action(self._now),)
+        actions = self._tracks.actions(self._now()) or (Action(keep_time, self._keeping),)
         if self._tracks.are_stale():
             actions += (Action(self._review, then=bool, every=every, at=at),)
         actions += (*self._tracks.releases(every, at), self._flushing)
