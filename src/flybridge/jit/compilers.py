@@ -7,8 +7,11 @@ and a kernel takes private copies of all that it reaches, which the optimiser is
 
 from __future__ import annotations
 
+import gc
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from inspect import CO_GENERATOR
 from types import CodeType
 from typing import Any
 
@@ -17,11 +20,12 @@ from numba.core import typed_passes as typed
 from numba.core import untyped_passes as untyped
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
-from numba.core.compiler_machinery import register_pass
+from numba.core.compiler_machinery import PassManager, register_pass
 from numba.core.ir_utils import build_definitions
 from numba.core.ssa import reconstruct_ssa
 
 from flybridge.core.garbage import uncollected
+from flybridge.jit.lowering import ShortLowering
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
@@ -54,6 +58,14 @@ _LEFT_OUT = {
     typed.InlineOverloads,  # LLVM inlines them anyway
     typed.AnnotateTypes,
 }
+_ONLY_FOR_INTRICATE = {untyped.IRProcessing, untyped.WithLifting, untyped.InlineClosureLikes}
+
+
+class _Pipeline(PassManager):  # type: ignore[misc]
+    def _runPass(self, index: int, step: Any, state: Any) -> None:
+        """Without numba's timers and events, which cost more than most passes do."""
+        step.analysis = self._analysis
+        step.run_pass(state)
 
 
 class _NoEngine:
@@ -80,6 +92,14 @@ class _InnerLibrary(_Library):
     def finalize(self) -> None:
         self._finalize_dynamic_globals()
         self._finalized = True
+        self._shared_module = (
+            self._final_module
+        )  # numba would copy it, for the sake of machine code
+        self.exported = []
+        for function in self._final_module.functions:
+            if not function.is_declaration and function.linkage.name == "external":
+                function.linkage = "linkonce_odr"
+                self.exported.append(function.name)
 
     @property
     def codegen(self) -> _NoEngine:
@@ -92,13 +112,20 @@ class _InnerLibrary(_Library):
 
 class _KernelLibrary(_Library):
     def finalize(self) -> None:
-        self._linking_libraries = _callers_first(self)
+        reached = _callers_first(self)
+        inner = [each for each in reached if isinstance(each, _InnerLibrary)]
+        calls = Counter(callee for each in (self, *inner) for callee in each._linking_libraries)
+        self._called_once = {name for each in inner if calls[each] == 1 for name in each.exported}
+        self._linking_libraries = reached
         super().finalize()
 
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
             if function.linkage.name == "linkonce_odr":
                 function.linkage = "internal"
+                # LLVM would merge it anyway, but only after optimising it, and again at each level.
+                if function.name in self._called_once:
+                    function.add_function_attribute("alwaysinline")
         tuning = llvm.create_pipeline_tuning_options(speed_level=3)
         # On loops as short as ours the vectorisers take their time and gain nothing.
         tuning.loop_vectorization = tuning.slp_vectorization = False
@@ -142,6 +169,12 @@ def _remembering_calls(typing: Any) -> Iterator[None]:
         typing.resolve_function_type = resolve
 
 
+def _is_intricate(code: CodeType) -> bool:
+    """Whether it has a function inside it, a `try`, a `with` or a `yield`."""
+    nests = any(isinstance(each, CodeType) for each in code.co_consts)
+    return bool(nests or code.co_exceptiontable or code.co_flags & CO_GENERATOR)
+
+
 class _Compiler(Compiler):  # type: ignore[misc]
     library: type[_Library]
 
@@ -151,18 +184,21 @@ class _Compiler(Compiler):  # type: ignore[misc]
         super().__init__(typing, target, library, *rest)
 
     def define_pipelines(self) -> list[Any]:
-        (pipeline,) = super().define_pipelines()
-        left_out = set(_LEFT_OUT)
-        if not any(isinstance(each, CodeType) for each in self.state.func_id.code.co_consts):
-            left_out.add(untyped.InlineClosureLikes)
+        (stock,), pipeline = super().define_pipelines(), _Pipeline("nopython")
+        left_out, replaced = set(_LEFT_OUT), dict(_REPLACED)
+        if not _is_intricate(self.state.func_id.code):
+            left_out |= _ONLY_FOR_INTRICATE
+            replaced[typed.NativeLowering] = ShortLowering
         pipeline.passes = [
-            (_REPLACED.get(step, step), text)
-            for step, text in pipeline.passes
-            if step not in left_out
+            (replaced.get(step, step), text) for step, text in stock.passes if step not in left_out
         ]
         self.state.type_annotation = None
         pipeline.finalize()
         return [pipeline]
+
+    def compile_extra(self, function: Any) -> Any:
+        gc.collect(0)  # the last function's IR, which is quicker to free while it is in the caches
+        return super().compile_extra(function)
 
 
 class InnerCompiler(_Compiler):

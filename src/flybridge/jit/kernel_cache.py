@@ -35,7 +35,7 @@ log = logging.getLogger("flybridge.compile")
 # What these packages do inside a kernel is settled by the versions of numba and Python.
 _SETTLED = frozenset({"builtins", "math", "numba", "numpy", "operator"})
 # They shape every kernel without being called by it.
-_CODE_GENERATORS = ("actions.py", "compilers.py", "dispatch.py", "record_types.py")
+_CODE_GENERATORS = ("actions.py", "compilers.py", "dispatch.py", "lowering.py", "record_types.py")
 
 
 class KernelCache(NullCache):  # type: ignore[misc]

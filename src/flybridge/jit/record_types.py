@@ -27,7 +27,7 @@ from numba.extending import (
     type_callable,
     unbox,
 )
-from numba.np.arrayobj import populate_array
+from numba.np.arrayobj import mark_positive
 
 
 def _digest(description: object) -> str:
@@ -49,6 +49,9 @@ class RecordType(types.Record):  # type: ignore[misc]
             fields.append((name, {"type": member, "offset": offset}))
         super().__init__(fields, layout.itemsize, aligned=True)
         self.name = f"{layout.type.__name__}_{_digest((self.name, overlaid))}"
+
+    def __repr__(self) -> str:
+        return self.name
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -152,15 +155,27 @@ def _load_member(context: Any, builder: Any, bundle: BundleType, table: Any, nam
 
     if not isinstance(member, types.Array):
         return builder.inttoptr(word(0), context.get_value_type(member))
-    array = context.make_array(member)(context, builder)
     item_size = cgutils.intp_t(context.get_abi_sizeof(context.get_data_type(member.dtype)))
     shape = [word(1 + axis) for axis in range(member.ndim)]
+    for length in shape:
+        mark_positive(builder, length)
     strides = [item_size]
     for length in shape[:0:-1]:
         strides.insert(0, builder.mul(strides[0], length))
-    data = builder.inttoptr(word(0), array.data.type)
-    populate_array(array, data, shape, strides, item_size, meminfo=None)
-    return array._getvalue()
+    model = context.data_model_manager[member]
+    parts = {
+        "nitems": functools.reduce(builder.mul, shape),
+        "itemsize": item_size,
+        "data": builder.inttoptr(
+            word(0), model.get_model(model.get_field_position("data")).get_value_type()
+        ),
+        "shape": cgutils.pack_array(builder, shape),
+        "strides": cgutils.pack_array(builder, strides),
+    }
+    array = model.get_value_type()(None)
+    for part, value in parts.items():
+        array = model.set(builder, array, value, part)
+    return array
 
 
 @intrinsic  # type: ignore[untyped-decorator]
