@@ -92,9 +92,7 @@ class _InnerLibrary(_Library):
     def finalize(self) -> None:
         self._finalize_dynamic_globals()
         self._finalized = True
-        self._shared_module = (
-            self._final_module
-        )  # numba would copy it, for the sake of machine code
+        self._shared_module = self._final_module  # numba would link a copy
         self.exported = []
         for function in self._final_module.functions:
             if not function.is_declaration and function.linkage.name == "external":

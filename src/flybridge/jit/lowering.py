@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections import Counter
 from typing import Any
 
@@ -12,6 +13,13 @@ from numba.core.compiler_machinery import register_pass
 from numba.core.ir import Assign
 from numba.core.typed_passes import NativeLowering
 from numba.np.arrayobj import load_item
+
+_ON_FLOATS: dict[Any, Any] = {
+    operator.add: ir.IRBuilder.fadd,
+    operator.sub: ir.IRBuilder.fsub,
+    operator.mul: ir.IRBuilder.fmul,
+    operator.truediv: ir.IRBuilder.fdiv,
+}
 
 
 class _Lower(lowering.Lower):  # type: ignore[misc]
@@ -33,6 +41,14 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
                 if homes[name] >= label or homes[name] not in dominators.get(label, ()):
                     del homes[name]
         self._singly_assigned_vars = homes.keys() - analysis.must_use_alloca(blocks)
+
+    def lower_binop(self, kind: Any, expression: Any, operation: Any) -> Any:
+        """Arithmetic on two floats, without a search among all that its sign can mean."""
+        left, right = expression.lhs.name, expression.rhs.name
+        kinds = {kind, self.typeof(left), self.typeof(right)}
+        if operation in _ON_FLOATS and kinds == {types.float64}:
+            return _ON_FLOATS[operation](self.builder, self.loadvar(left), self.loadvar(right))
+        return super().lower_binop(kind, expression, operation)
 
     def lower_getitem(self, kind: Any, expression: Any, array: Any, index: Any, call: Any) -> Any:
         """An array's item, without a copy of the array's description in memory."""
