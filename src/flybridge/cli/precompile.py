@@ -190,8 +190,8 @@ def _compile_tower(app: App) -> None:
 def _compile_guidance() -> None:
     table = np.empty((0, 0))
     compile_for(fall, ZERO, ZERO, ZERO, table, table, 0.0, ZERO)
-    compile_for(enter, ZERO, ZERO, 0.0, ZERO, table, table, 0.0, ZERO, True)
     warm_up()
+    compile_for(enter, ZERO, ZERO, 0.0, ZERO, table, table, 0.0, ZERO, True)
 
 
 def _lift_off(conn: Any) -> str:
@@ -216,7 +216,7 @@ def _arm_every_layer(conn: Any, persistent_id: str) -> None:
 @with_stack_room
 def fly_the_laws() -> None:
     """The commonest first, since the flight compiles whatever it does not find."""
-    with App(without=["Telemetry"]) as app:
+    with App() as app:
         conn: Any = app.connect()
         persistent_id = _lift_off(conn)
         vessel = conn.space_center.active_vessel
@@ -227,8 +227,7 @@ def fly_the_laws() -> None:
         token = conn.control.attitude_arm_v1(persistent_id, "precompile", _LEASE, 1, 3)
         conn.control.attitude_release_v1(token)
         # A flight needs these only once it is under way, when this process is free for them.
-        for kernel in (touch_vessels, fill_in):
-            compile_for(dispatcher_of(kernel), app.host.world.build_fleet())
+        compile_for(dispatcher_of(touch_vessels), app.host.world.build_fleet())
         compile_for(dispatcher_of(blow), new_blasts(0), app.host.world.build_fleet())
         _compile_guidance()
         _arm_every_layer(conn, persistent_id)
