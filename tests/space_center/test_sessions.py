@@ -50,19 +50,19 @@ def test_memory_stays_level_over_a_thousand_resets():
         mass = rig.conn.add_stream(getattr, vessel, "mass")
         center.quicksave()
         saved, blocks = vessel.mass, []
-        for attempt in range(1000):
+        for attempt in range(1400):
             vessel.control.throttle = vessel.control.yaw = 1.0
             if attempt % 20 == 0:
                 vessel.control.activate_next_stage()
             rig.step()
             center.quickload()
             assert vessel.mass == saved
-            if attempt in (599, 999):  # by the first of these, the rings of events have filled
+            if attempt in (999, 1399):  # by the first of these, the rings of events have filled
                 gc.collect()
                 blocks.append(sys.getallocatedblocks())
         rig.step()
         assert mass() == saved
-        assert blocks[1] - blocks[0] < 2000
+        assert blocks[1] - blocks[0] < 800
 
 
 def test_loading_what_was_never_saved():
