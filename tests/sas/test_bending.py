@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.attitude.cells import cell_named
+from benchmarks.attitude.cells import Condition, cell_named
 from benchmarks.attitude.controllers import AttitudeV1, Sas
 from benchmarks.attitude.flight import Hangar
 from benchmarks.bending import WORST, hold, unfiltered
@@ -79,6 +79,14 @@ def test_a_rigid_vessel_flies_exactly_as_without_the_filter(hangar, maker, manoe
     filtered = hangar.fly(cell, maker, keep_trace=True).trace
     with unfiltered():
         assert np.array_equal(hangar.fly(cell, maker, keep_trace=True).trace, filtered)
+
+
+@pytest.mark.parametrize("vessel", ["probe", "shuttle"])
+def test_a_rigid_vessel_with_four_times_the_supposed_inertia_is_not_taken_to_bend(hangar, vessel):
+    cell = replace(cell_named(vessel, "10° slew"), condition=Condition("", estimate=4.0))
+    settling = hangar.fly(cell, Sas).settling
+    with unfiltered():
+        assert settling == hangar.fly(cell, Sas).settling < 1.5
 
 
 def test_two_modes_that_the_wheels_drive_are_borne_as_well():

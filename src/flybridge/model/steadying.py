@@ -43,6 +43,7 @@ _LEAST_AUTHORITY = 1e-3  # [rad/s²]
 # The share of rough steps, over about ten, from which an axis is filtered. A knock makes three.
 _FILTERED_FROM, _FILTERED_UNTIL, _MEMORY = 0.4, 0.1, 0.1
 _MOST_MISJUDGED = 2.2  # the factor by which an inertia can be wrong
+_CLOSE_FIT = 0.98  # the share of the jumps' squares that such a fit explains
 # [s³] The fit of g weighs its start as an echo of the authority times 0.007 s² for a second, and
 # remembers no more than a hundred times that.
 _FIRST_EVIDENCE, _MOST_EVIDENCE = 5e-5, 5e-3
@@ -89,6 +90,7 @@ class SteadiedAxis(Record):
     filtered: bool
     jump_squares: float  # the sums of a fit of the jumps found to those expected
     jump_products: float
+    found_squares: float
 
     band: float  # [rad] the state of F
     low: float
@@ -179,9 +181,12 @@ def _judge(steadier: Steadier, found: Vec3, expected: Vec3, authority: Vec3) -> 
         # The fit excuses an inertia that is merely wrong.
         axis.jump_squares += _MEMORY * (jump * jump - axis.jump_squares)
         axis.jump_products += _MEMORY * (jump * found[index] - axis.jump_products)
+        axis.found_squares += _MEMORY * (found[index] ** 2 - axis.found_squares)
         doubt = (0.01 * full) ** 2
         answer = (axis.jump_products + doubt) / (axis.jump_squares + doubt)
-        answer = vec.clamp(answer, 1.0 / _MOST_MISJUDGED, _MOST_MISJUDGED)
+        # A mode can pass for a larger error, so that is believed only of a close fit.
+        if answer < 0.0 or answer * axis.jump_products <= _CLOSE_FIT * axis.found_squares:
+            answer = vec.clamp(answer, 1.0 / _MOST_MISJUDGED, _MOST_MISJUDGED)
         rough = min(_ROUGH * full, _ALWAYS_ROUGH)
         miss = abs(found[index] - jump)
         exact = abs(jump) > _TELLING_JUMP * full and miss < 0.1 * rough
