@@ -1,10 +1,15 @@
+import enum
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pytest
+
 import flybridge
+from flybridge.jit import kernel
 
 CALLER = """
 import logging, callee
@@ -144,3 +149,25 @@ def test_a_new_kernel_may_call_one_from_the_cache(tmp_path):
     )
     assert finish(start(tmp_path, KERNEL="inner"))[0] == 6.0
     assert finish(start(tmp_path, KERNEL="outer"))[0] == 7.0
+
+
+class Side(enum.Enum):
+    LEFT, RIGHT = 1, 2
+
+
+@pytest.mark.parametrize("values", [(np.True_, np.False_), (1j, 2j), tuple(Side)])
+def test_a_constant_of_any_kind_names_the_entry(values):
+    def giving(value):
+        return kernel(lambda: value)
+
+    assert tuple(giving(value)() for value in values) == values
+
+
+def test_kernels_that_call_each_other_work_at_the_second_start_too(tmp_path):
+    (tmp_path / "caller.py").write_text(
+        "from flybridge.jit import kernel\n"
+        "@kernel\ndef down(n):\n    if n <= 0: return 0\n    return across(n - 1) + 1\n"
+        "@kernel\ndef across(n): return down(n)\n"
+        "print(down(3))\n"
+    )
+    assert [finish(start(tmp_path))[0] for _ in range(2)] == [3.0, 3.0]

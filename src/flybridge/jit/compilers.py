@@ -17,10 +17,12 @@ from typing import Any
 
 from llvmlite import binding as llvm
 from numba.core import typed_passes as typed
+from numba.core import types
 from numba.core import untyped_passes as untyped
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.compiler_machinery import PassManager, register_pass
+from numba.core.environment import lookup_environment
 from numba.core.ir_utils import build_definitions
 from numba.core.ssa import reconstruct_ssa
 
@@ -51,14 +53,20 @@ class _StripPhis(typed.PreLowerStripPhis):  # type: ignore[misc]
 
 
 # Lifetimes only tell when to free memory, and kernels have none to free.
-_REPLACED = {untyped.ReconstructSSA: _SingleAssignment, typed.PreLowerStripPhis: _StripPhis}
+_REPLACED = {
+    untyped.ReconstructSSA: _SingleAssignment,
+    typed.PreLowerStripPhis: _StripPhis,
+    typed.NativeLowering: ShortLowering,
+}
 _LEFT_OUT = {
     typed.IRLegalization,  # it writes the lifetimes in
     typed.NopythonRewrites,  # it fuses expressions on whole arrays, which would have to allocate
     typed.InlineOverloads,  # LLVM inlines them anyway
     typed.AnnotateTypes,
+    untyped.IRProcessing,  # only a generator, a `with` or a closure needs these three
+    untyped.WithLifting,
+    untyped.InlineClosureLikes,
 }
-_ONLY_FOR_INTRICATE = {untyped.IRProcessing, untyped.WithLifting, untyped.InlineClosureLikes}
 
 
 class _Pipeline(PassManager):  # type: ignore[misc]
@@ -92,12 +100,17 @@ class _InnerLibrary(_Library):
     def finalize(self) -> None:
         self._finalize_dynamic_globals()
         self._finalized = True
-        self._shared_module = self._final_module  # numba would link a copy
         self.exported = []
         for function in self._final_module.functions:
             if not function.is_declaration and function.linkage.name == "external":
                 function.linkage = "linkonce_odr"
                 self.exported.append(function.name)
+
+    def _get_module_for_linking(self) -> Any:
+        """For a caller that numba builds itself, which expects the callees to come with it."""
+        module = self._final_module.clone()
+        _link(module, _callers_first(self))
+        return module
 
     @property
     def codegen(self) -> _NoEngine:
@@ -114,8 +127,14 @@ class _KernelLibrary(_Library):
         inner = [each for each in reached if isinstance(each, _InnerLibrary)]
         calls = Counter(callee for each in (self, *inner) for callee in each._linking_libraries)
         self._called_once = {name for each in inner if calls[each] == 1 for name in each.exported}
-        self._linking_libraries = reached
+        _link(self._final_module, reached)
+        self._reload_init.update(*(each._reload_init for each in reached))
+        self._linking_libraries.clear()
         super().finalize()
+        # `print` finds its constants through these, which had no place in memory until now.
+        for variable in self._final_module.global_variables:
+            if (environment := lookup_environment(variable.name)) is not None:
+                self._codegen.set_env(variable.name, environment)
 
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
@@ -131,7 +150,13 @@ class _KernelLibrary(_Library):
         builder.getModulePassManager().run(self._final_module, builder)
 
 
-def _callers_first(kernel: _Library) -> list[Any]:
+def _link(module: Any, libraries: list[Any]) -> None:
+    for each in libraries:
+        inner = isinstance(each, _InnerLibrary)
+        module.link_in(each._final_module if inner else each._get_module_for_linking(), True)
+
+
+def _callers_first(caller: _Library) -> list[Any]:
     """All that it reaches. The linker takes a function only if one that it has already calls it."""
     found: dict[Any, None] = {}
 
@@ -142,7 +167,7 @@ def _callers_first(kernel: _Library) -> list[Any]:
                     visit(callee)
                 found[callee] = None
 
-    visit(kernel)
+    visit(caller)
     return list(reversed(found))
 
 
@@ -154,7 +179,8 @@ def _remembering_calls(typing: Any) -> Iterator[None]:
     def remembering(function: Any, arguments: Any, keywords: Any) -> Any:
         if keywords:
             return resolve(function, arguments, keywords)
-        key = function, *arguments
+        # A constant index comes as itself, and a slice has no hash.
+        key = function, *(x if isinstance(x, types.Type) else repr(x) for x in arguments)
         if signatures.get(key) is None:
             signatures[key] = resolve(function, arguments, keywords)
         return signatures[key]
@@ -183,12 +209,10 @@ class _Compiler(Compiler):  # type: ignore[misc]
 
     def define_pipelines(self) -> list[Any]:
         (stock,), pipeline = super().define_pipelines(), _Pipeline("nopython")
-        left_out, replaced = set(_LEFT_OUT), dict(_REPLACED)
-        if not _is_intricate(self.state.func_id.code):
-            left_out |= _ONLY_FOR_INTRICATE
-            replaced[typed.NativeLowering] = ShortLowering
+        if _is_intricate(self.state.func_id.code):
+            return [stock]
         pipeline.passes = [
-            (replaced.get(step, step), text) for step, text in stock.passes if step not in left_out
+            (_REPLACED.get(step, step), why) for step, why in stock.passes if step not in _LEFT_OUT
         ]
         self.state.type_annotation = None
         pipeline.finalize()

@@ -26,6 +26,7 @@ import numpy as np
 from llvmlite import binding as llvm
 from numba.core import serialize
 from numba.core.caching import NullCache
+from numba.core.codegen import RuntimeLinker
 from numba.core.compiler import CompileResult
 
 from flybridge.jit import AS_PYTHON, cache_folder
@@ -57,7 +58,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        if result.library.has_dynamic_globals:
+        if result.library.has_dynamic_globals or _calls_in_a_circle(result.library):
             return  # it holds addresses of this process
         entry = self._entry(signature, result.target_context)
         try:
@@ -76,6 +77,12 @@ class KernelCache(NullCache):  # type: ignore[misc]
         _reach(self._function, (), set(), facts)
         digest = hashlib.sha256((head + "\0".join([*facts, ""])).encode())
         return f"{self._function.__name__}-{digest.hexdigest()[:32]}"
+
+
+def _calls_in_a_circle(library: Any) -> bool:
+    """Kernels that call each other do so through an address that only compiling fills in."""
+    variables = library._final_module.global_variables
+    return any(variable.name.startswith(RuntimeLinker.PREFIX) for variable in variables)
 
 
 def _rebuild(context: Any, library: Any, function: Any, *rest: Any) -> Any:
@@ -119,12 +126,12 @@ def _reach(value: Any, names: tuple[str, ...], seen: set[int], facts: list[str])
             for name in names:
                 if name in members and members[name] is not value:
                     _reach(members[name], names, seen, facts)
-    elif isinstance(value, np.ndarray):
+    elif isinstance(value, (np.ndarray, np.generic)):
         facts.append(f"{value.dtype}{value.shape}{value.tobytes().hex()}")
     elif isinstance(value, tuple):
         for item in value:
             _reach(item, names, seen, facts)
-    elif isinstance(value, (int, float, str, np.number, np.dtype)):
+    elif isinstance(value, (int, float, complex, str, bytes, slice, enum.Enum, np.dtype)):
         facts.append(repr(value))
 
 
