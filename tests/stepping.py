@@ -8,6 +8,8 @@ import pytest
 
 from flybridge.runtime.stepper import Stepper
 
+WORLD = ""  # in place of a plugin's name, for the turns of the host and the clock
+
 
 @contextmanager
 def ticks_in_python(rig, plugin):
@@ -30,6 +32,13 @@ def ticks_in_python(rig, plugin):
             noted.__self__ = getattr(hook.call, "__self__", None)  # tests find a service by it
             patch.setattr(hook, "call", noted)
         yield ticks
+
+
+def steps_in_python(rig, count, plugin=WORLD):
+    """Takes that many steps, and gives how many of them have such a tick."""
+    with ticks_in_python(rig, plugin) as ticks:
+        rig.step(count)
+    return len(ticks)
 
 
 def same_however_stepped(new_rig, flight):

@@ -18,7 +18,7 @@ from tests.rig import Rig
 from tests.sim.flying import described, toss
 from tests.sim.test_heat import capsule, enter
 from tests.sim.test_shielding import NOSE, fairing_on_a_tank, with_shells
-from tests.stepping import same_however_stepped, ticks_in_python
+from tests.stepping import same_however_stepped, steps_in_python, ticks_in_python
 
 
 def separate(rig, step):
@@ -118,6 +118,20 @@ def test_a_restore_of_the_cameras_waits_outside_python_and_its_overlay_is_logged
     with path.open("rb") as file:
         notes = make_reader(file).iter_messages([topics.OVERLAY])
         assert [json.loads(each.data)["hidden"] for *_, each in notes] == [True, False, True]
+
+
+def test_a_restore_of_the_cameras_waits_for_an_active_vessel_outside_python():
+    with Rig("Hopper") as rig:
+        sim, ocisly = rig.sim, rig.conn.ocisly
+        rig.conn.space_center.quicksave()
+        rig.conn.space_center.quickload()
+        vessel, sim.world.focus = sim.active, None
+        sim.world.outdate_actions()
+        rig.step(2)
+        assert steps_in_python(rig, 150, "OCISLY") == 0 and ocisly.last_restore == "nothing yet"
+        sim.switch_to(vessel)
+        rig.step(110)
+        assert "rearm[" in ocisly.last_restore
 
 
 def test_the_judges_figures_are_the_same_however_the_flight_is_stepped():

@@ -49,7 +49,7 @@ class Restorer:
         self.summary = "nothing yet"
         self._context, self._cameras, self._clock = context, cameras, context.clock
         self._under_way: Wait | None = None
-        self._pausing = Lease(self._clock, 0.0)  # it tells how many steps a pause lasts at least
+        self._pausing: Lease | None = None  # it tells how many steps a pause lasts at least
 
     def start(self) -> None:
         self._cameras.listeners.append(self._context.on(Phase.UPKEEP, self._step).wake)
@@ -66,7 +66,7 @@ class Restorer:
         due = NEVER
         if since and self._cameras.knows_any:
             due = self._clock.tick - since + REMEMBER_STEPS
-        if self._under_way is None:
+        if self._under_way is None or self._pausing is None:  # a new active vessel ends any plan
             return Plan(until=due, heeds_clients=False)
         return Plan(until=min(due, self._pausing.due))  # a client may pause the game
 
@@ -80,7 +80,7 @@ class Restorer:
         self._under_way = self._restore() if self._context.host.scene is GameScene.FLIGHT else None
 
     def _restore(self) -> Wait:
-        began = self._clock.wall()
+        began, self._pausing = self._clock.wall(), None
         while self._context.host.active is None:
             yield
         yield from self._pause(self.restore_delay)
@@ -116,6 +116,6 @@ class Restorer:
 
     def _pause(self, seconds: float) -> Wait:
         end = self._clock.wall() + seconds - 1e-9
-        self._pausing.renew(seconds)
+        self._pausing = Lease(self._clock, seconds)
         while self._clock.wall() < end:
             yield
