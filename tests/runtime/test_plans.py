@@ -18,6 +18,7 @@ from flybridge.runtime.hooks import Hook
 from flybridge.runtime.stepper import Stepper
 from tests.manual import ROOT, snippets
 from tests.rig import Rig
+from tests.stepping import steps_in_python
 from tests.telemetry.flights import ignite
 
 
@@ -229,21 +230,6 @@ def test_a_function_stream_ends_plans_only_if_it_can_write():
             planner.ticks.clear()
             rig.step(10)
             assert len(planner.ticks) == plans
-
-
-def steps_in_python(rig, count):
-    """How many of the next so many steps open in Python, or hand it their contacts."""
-    ticks, take = set(), Stepper._take_action
-
-    def note(stepper, index, number):
-        if not stepper._hooks[index].plugin:
-            ticks.add(rig.runtime.clock.tick)
-        take(stepper, index, number)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Stepper, "_take_action", note)
-        rig.step(count)
-    return len(ticks)
 
 
 def test_contacts_and_steady_warp_stay_out_of_python():

@@ -12,7 +12,7 @@ from flybridge.ksp.designs import probe
 from flybridge.maths import vec
 from flybridge.sim.world.dispersion import Dispersion
 from tests.control.flight import in_orbit
-from tests.stepping import ticks_in_python
+from tests.stepping import WORLD, ticks_in_python
 
 
 def dispersed(throttle=0.0, **figures):
@@ -80,7 +80,7 @@ def test_in_a_lost_tick_the_last_commands_stand():
 def test_a_lost_tick_needs_no_python():
     with dispersed(lost_ticks=0.2) as rig:
         rig.step(5)
-        with ticks_in_python(rig, "") as ticks:
+        with ticks_in_python(rig, WORLD) as ticks:
             rig.step(100)
     assert len(ticks) <= 1
 

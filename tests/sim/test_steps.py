@@ -16,7 +16,7 @@ from tests.rig import Rig
 from tests.sim.flying import STILL, described, stack
 from tests.sim.test_distant import HOME, circling, put, scatter
 from tests.sim.test_separation import FLIP, ported
-from tests.stepping import same_however_stepped, ticks_in_python
+from tests.stepping import WORLD, same_however_stepped, ticks_in_python
 
 FIELD = LaunchSite("", "Mun", 0.0, 0.0, None, None)
 
@@ -138,7 +138,7 @@ def test_steps_stay_out_of_python_and_are_the_same_bits_however_taken(begin, mos
     def flight(rig, step):
         begin(rig.sim)
         step(55)
-        with ticks_in_python(rig, "") as ticks:
+        with ticks_in_python(rig, WORLD) as ticks:
             step(120)
         counts.append(len(ticks))
         assert lasts(rig.sim)
@@ -152,7 +152,7 @@ def test_warp_to_is_not_asked_in_each_step_and_returns_in_the_step_that_arrives(
     with Rig("Hopper") as rig:
         fly_at(rig.sim, *circling("Kerbin", HOME))
         end, start = rig.sim.ut + 1000.5, rig.runtime.clock.tick
-        with ticks_in_python(rig, "") as ticks:
+        with ticks_in_python(rig, WORLD) as ticks:
             rig.conn.space_center.warp_to(end, max_rails_rate=100.0)
         assert rig.sim.ut == pytest.approx(end, abs=1e-6)
         assert rig.runtime.clock.tick - start == 502 and len(ticks) < 12

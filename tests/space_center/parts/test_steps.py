@@ -7,7 +7,7 @@ from flybridge.ksp.craft import parse_craft
 from flybridge.maths import vec
 from tests.rig import Rig
 from tests.sas.test_steps import frames_of, parted, two_ships
-from tests.stepping import same_however_stepped, ticks_in_python
+from tests.stepping import WORLD, same_however_stepped, ticks_in_python
 
 
 def flying():
@@ -88,7 +88,10 @@ def push_in_every_frame(rig, step, steady=True):
 def test_a_force_takes_no_python_and_is_an_instantaneous_one_in_every_step():
     def step(count):
         rig.step(3)
-        with ticks_in_python(rig, "SpaceCenter") as ticks, ticks_in_python(rig, "") as world_ticks:
+        with (
+            ticks_in_python(rig, "SpaceCenter") as ticks,
+            ticks_in_python(rig, WORLD) as world_ticks,
+        ):
             rig.step(count - 3)
         in_python.append(len(ticks | world_ticks))
 
