@@ -1,7 +1,8 @@
 """Compiling every kernel before a flight that runs by the wall clock, where it would be a stall.
 
 A kernel is built for the types of its first call. So a short flight on the simulator, with all of
-the services at work, is what compiles them. A mark beside the kernels says that it has been flown.
+the services at work, compiles most, and the rest are built for samples of their arguments. A mark
+beside the kernels says that it has been flown.
 """
 
 from __future__ import annotations
@@ -81,6 +82,8 @@ def fly_every_kernel() -> None:
         start_log(app.runtime, Path(folder), "precompile", {})
         if flight_log := find_log(app.runtime):
             flight_log.record("/precompile", {"step": 0.0})
+        timeline = Timeline(last=Reading.new())
+        compile_for(keep_time, Timekeeping(timeline=timeline, moment=app.runtime.moment))
         conn: Any = app.connect()
         vessel = conn.space_center.active_vessel
         persistent_id = _lift_off(conn)
@@ -93,28 +96,7 @@ def fly_every_kernel() -> None:
         vessel.flight().simulate_aerodynamic_force_at(vessel.orbit.body, ZERO, Y_AXIS, IDENTITY)
         vessel.orbit.radius_at(conn.space_center.ut + 1.0)
         _compile_tower(app)
-        terrain = app.host.terrain("Kerbin")
-        terrain.altitudes(np.empty((0, 3)))
-        terrain.ray_length(ZERO, Y_AXIS)
-        fleet = app.host.vessels[0].world.build_fleet()
-        assert fleet is not None
-        for kernel in (float_vessels, touch_vessels, touch_ground, solve, fill_in):
-            compile_for(kernel, fleet)
-        compile_for(blow, new_blasts(0), fleet)
-        compile_for(
-            take_pushes, app.host.vessels[0].pushes.queue, new_blasts(0), fleet.sample, fleet
-        )
-        compile_for(coast, fleet, 0)
-        compile_for(light_loaded, fleet, app.host.system.heavens)
-        compile_for(ports_change, fleet, True)
-        pacing = Pacing(pace=Pace.new(), step=fleet.step)
-        compile_for(pace_changes, pacing, fleet.sample)
-        compile_for(free_pace_changes, pacing)
-        timeline = Timeline(last=Reading.new())
-        compile_for(keep_time, Timekeeping(timeline=timeline, moment=app.runtime.moment))
-        compile_for(pass_time, Stepping(app.host).opening, 0)
-        compile_for(touch, new_touching(fleet), 0)
-        _compile_tasks(app.host.vessels[0], fleet)
+        _compile_world(app)
         _compile_guidance()
         _follow_every_frame(app, conn)
         _compile_overrides(app.host.vessels[0].ship)
@@ -123,6 +105,27 @@ def fly_every_kernel() -> None:
         app.advance(5)
         vessel.auto_pilot.update_mode = conn.space_center.AutoPilotUpdateMode.manual
         app.advance(1)
+
+
+def _compile_world(app: App) -> None:
+    sim, terrain = app.host, app.host.terrain("Kerbin")
+    terrain.altitudes(np.empty((0, 3)))
+    terrain.ray_length(ZERO, Y_AXIS)
+    vessel, fleet, blasts = sim.vessels[0], sim.world.build_fleet(), new_blasts(0)
+    assert fleet is not None
+    for kernel in (float_vessels, touch_vessels, touch_ground, solve, fill_in):
+        compile_for(kernel, fleet)
+    compile_for(touch, new_touching(fleet), 0)
+    compile_for(blow, blasts, fleet)
+    compile_for(take_pushes, vessel.pushes.queue, blasts, vessel.ship, fleet)
+    compile_for(light_loaded, fleet, sim.system.heavens)
+    compile_for(ports_change, fleet, True)
+    pacing = Pacing(pace=Pace.new(), step=fleet.step)
+    compile_for(pace_changes, pacing, vessel.ship)
+    compile_for(free_pace_changes, pacing)
+    compile_for(coast, fleet, 0)
+    compile_for(pass_time, Stepping(sim).opening, 0)
+    _compile_tasks(vessel, fleet)
 
 
 def _follow_every_frame(app: App, conn: Any) -> None:

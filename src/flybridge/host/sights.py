@@ -31,10 +31,6 @@ class Sighter:
         self._vessel, self.sights = vessel, sights
         self._asking = (Action(self._ask_maneuver),), (Action(self._ask_target),)
 
-    def of_state(self) -> tuple[Action, ...]:
-        """What has to come before a kernel reads the vessel's own state."""
-        return ()
-
     def of_maneuver(self) -> tuple[Action, ...]:
         return self._asking[0]
 

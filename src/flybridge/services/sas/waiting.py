@@ -128,8 +128,8 @@ class Wait:
         steps_left = int(min((self._timeout - self.spent) / STEP, NEVER / 2)) - 1
         if steps_left <= 0:
             context.runtime.replan()
-        actions = *self._sighter.of_state(), *actions, look
-        return Plan(actions, until=context.clock.tick + steps_left)
+        filling = () if vessel.loaded else context.host.filling()
+        return Plan((*filling, *actions, look), until=context.clock.tick + steps_left)
 
     def _take_orders(self, orders: Orders) -> None:
         settling, target = self.settling, orders.target

@@ -25,14 +25,13 @@ from flybridge.maths.vec import (
     dot,
     inverse,
     matrix_from_quat,
-    norm,
     rotate,
     scale,
     sub,
     unrotate,
 )
 from flybridge.sim.physics.contact.distance import ray_entry
-from flybridge.sim.physics.fleet import Fleet, ship_at
+from flybridge.sim.physics.fleet import Fleet, are_within, ship_at
 from flybridge.sim.physics.ship import Ship
 
 EXHAUST_REACH = 10.0  # [m]
@@ -67,9 +66,7 @@ class Blasts(Bundle):
 def _in_reach(ship: Ship, other: Ship) -> bool:
     if other.motion.packed or other.motion.hollow:
         return False
-    distance = norm(sub(ship.blocks.state.position_world, other.blocks.state.position_world))
-    near = distance < ship.motion.reach + other.motion.reach + EXHAUST_REACH
-    return near and ship.planet.figures.index == other.planet.figures.index
+    return are_within(ship, other, EXHAUST_REACH)
 
 
 @compiled

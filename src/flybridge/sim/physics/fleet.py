@@ -9,9 +9,10 @@ from typing import cast
 import numpy as np
 
 from flybridge.core.geometry import Mat3, Quat, Vec3
-from flybridge.jit import compiled_as
+from flybridge.jit import compiled, compiled_as
 from flybridge.jit.record_types import address_of, bundle_like
 from flybridge.jit.records import Bundle, Ints, Record, Rows
+from flybridge.maths.vec import norm, sub
 from flybridge.sim.physics.ship import Ship
 
 # A hull and a leg make at most 20 with the ground. Against other vessels there is no such bound.
@@ -172,3 +173,11 @@ def _compiled_ship_at(fleet: Fleet, index: int) -> Ship:
 
 
 compiled_as(ship_at, _compiled_ship_at)
+
+
+@compiled
+def are_within(ship: Ship, other: Ship, gap: float) -> bool:
+    """Whether any of their parts may be less than `gap` [m] apart."""
+    apart = norm(sub(ship.blocks.state.position_world, other.blocks.state.position_world))
+    near = apart < ship.motion.reach + other.motion.reach + gap
+    return near and ship.planet.figures.index == other.planet.figures.index

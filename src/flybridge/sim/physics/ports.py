@@ -7,7 +7,7 @@ import math
 from flybridge.core.geometry import Vec3
 from flybridge.jit import compiled, kernel
 from flybridge.maths.vec import add, cross, dot, norm, rotate, sub
-from flybridge.sim.physics.fleet import Fleet, ship_at
+from flybridge.sim.physics.fleet import Fleet, are_within, ship_at
 from flybridge.sim.physics.ship import PortRow, Ship
 
 # The game's magnets pull ports together from half a metre. Here they latch at once from nearer.
@@ -65,9 +65,7 @@ def have_met(ship: Ship, port: PortRow, other: Ship, other_port: PortRow) -> boo
 def may_dock(ship: Ship, other: Ship) -> bool:
     if ship.motion.packed or other.motion.packed:
         return False
-    apart = norm(sub(ship.blocks.state.position_world, other.blocks.state.position_world))
-    near = apart < ship.motion.reach + other.motion.reach + CAPTURE_DISTANCE
-    return near and ship.planet.figures.index == other.planet.figures.index
+    return are_within(ship, other, CAPTURE_DISTANCE)
 
 
 @compiled

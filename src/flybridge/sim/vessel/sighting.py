@@ -13,7 +13,6 @@ from flybridge.jit.actions import Action
 from flybridge.jit.records import Bundle, Record
 from flybridge.ksp.bodies import stock_body
 from flybridge.maths.vec import add, sub
-from flybridge.sim.physics.sensing import fill_in
 from flybridge.sim.physics.ship import Ship
 from flybridge.sim.space.conic import conic_through
 from flybridge.sim.space.heavens import Heavens, gravity_at, offset_between
@@ -117,11 +116,6 @@ class SimSighter(Sighter):
         )
         self._action = lru_cache(2)(Action)
         self._node: PlannedNode | None = None
-
-    def of_state(self) -> tuple[Action, ...]:
-        """A step leaves out some of that of a vessel that is not loaded."""
-        vessel = self._vessel
-        return () if vessel.loaded else (self._action(fill_in, vessel.world.build_fleet()),)
 
     def of_maneuver(self) -> tuple[Action, ...]:
         vessel, sighted = self._vessel, self.sighting.sighted

@@ -121,8 +121,8 @@ class VesselFrame(ReferenceFrame):
         self, follower: FrameFollower, own: SimVessel, needs_axes: bool
     ) -> tuple[Action, ...]:
         actions = follower.run(follow_vessel, own.blocks, self.KIND, needs_axes)
-        if self.KIND >= _SURFACE_VELOCITY and not own.loaded:
-            return follower.keep(SimSighter, own).of_state() + actions
+        if self.KIND >= _SURFACE_VELOCITY and not own.loaded:  # a step leaves that velocity out
+            return self.game.sim.filling() + actions
         return actions
 
 
