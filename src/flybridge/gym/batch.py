@@ -77,7 +77,7 @@ class Batch(Bundle):
     high: Array
     sample: Fleet  # gives the compiler the type of each world's
     standing: Rows[Standing]  # the rest have a row for each episode
-    calls: Ints  # (episode, call, 2) the `words` of an action
+    calls: Ints  # for each episode and call, the `words` of its action
     actions: Floats
     observations: Array
     rewards: NDArray[np.float64]
@@ -88,8 +88,7 @@ def _call(batch: Batch, index: int, which: int) -> int:
 
 
 def _compiled_call(batch: Batch, index: int, which: int) -> int:
-    words = batch.calls[index, which]
-    return call_words(words[0], words[1], 0, 0, 0, 0)  # type: ignore[no-any-return]
+    return call_words(batch.calls[index, which])  # type: ignore[no-any-return]
 
 
 def _fleet_at(batch: Batch, index: int) -> Fleet:

@@ -19,6 +19,7 @@ from flybridge.gym.site import Spot
 from flybridge.gym.spaces import observation_space
 from flybridge.gym.tasks import Goal
 from flybridge.gym.vehicle import UPRIGHT, Vehicle
+from flybridge.jit.actions import WORD_COUNT
 from flybridge.jit.binding import entry
 from flybridge.ksp.physics import TIME_STEP
 from flybridge.maths.vec import compose, inverse, quat_about
@@ -129,7 +130,7 @@ class Episodes:
             **self._shared,
             sample=cast(Fleet, self.each[0].sim.world.build_fleet()),
             standing=self._standings,
-            calls=np.zeros((len(self.each), len(batch.CALLS), 2), np.int64),
+            calls=np.zeros((len(self.each), len(batch.CALLS), WORD_COUNT), np.int64),
             actions=self.actions,
             observations=self.observations,
             rewards=self.rewards,

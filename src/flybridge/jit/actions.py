@@ -7,13 +7,14 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from numba.core import types
+from numba.core import cgutils, types
 from numba.extending import intrinsic, is_jitted
 from numba.np.numpy_support import as_dtype
 
 from flybridge.jit import compiled_as
 
 MOST_ARGUMENTS = 5
+WORD_COUNT = 1 + MOST_ARGUMENTS  # of an action
 # What crosses in one machine word, so that one signature calls every kernel.
 _WORDS = {bool: types.boolean, int: types.int64}
 _RESULTS = (types.NoneType, types.Boolean, types.Integer, types.Float)
@@ -46,12 +47,12 @@ class Action:
     ) -> None:
         self.then, self.every, self.at = then, every, at % every
         self.loaded_only, self.reads_all = loaded_only, False
-        self.words = [0]  # the address of its machine code, if it has any, and its arguments
+        self.words = [0] * WORD_COUNT  # the address of its machine code or 0, and its arguments
         if is_jitted(function):
             self.reads_all = not (loaded_only or function.__module__.startswith("flybridge."))
             kinds = tuple(map(_word_type, arguments))
-            function, address, self.result_format = _built(function, kinds)
-            self.words = [address, *(getattr(each, "_address", each) for each in arguments)]
+            function, self.words[0], self.result_format = _built(function, kinds)
+            self.words[1 : 1 + len(kinds)] = [getattr(each, "_address", each) for each in arguments]
         self.call = functools.partial(function, *arguments)
 
     def take(self) -> Any:
@@ -85,25 +86,27 @@ def _built(kernel: Any, arguments: tuple[Any, ...]) -> tuple[Callable[..., Any],
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def call_words(typing: Any, address: Any, a: Any, b: Any, c: Any, d: Any, e: Any) -> Any:
-    """In compiled code, the kernel of an action's `words`. Gives the bits of its result.
+def call_words(typing: Any, row: Any) -> Any:
+    """In compiled code, call the action whose `words` begin that row. Gives its result's bits.
 
     Every calling convention that we run on lets a function ignore the words that it does not take.
     """
+    if (row.dtype, row.ndim, row.layout) != (types.int64, 1, "C"):
+        return None
     words = (types.int64,) * MOST_ARGUMENTS
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         convention = context.call_conv
         shape = convention.get_function_type(types.int64, words)
-        callee = builder.inttoptr(arguments[0], shape.as_pointer())
-        status, result = convention.call_function(
-            builder, callee, types.int64, words, arguments[1:]
-        )
+        cells = context.make_array(row)(context, builder, arguments[0]).data
+        address, *given = (builder.load(cgutils.gep(builder, cells, n)) for n in range(WORD_COUNT))
+        callee = builder.inttoptr(address, shape.as_pointer())
+        status, result = convention.call_function(builder, callee, types.int64, words, given)
         with builder.if_then(status.is_error, likely=False):
             convention.return_status_propagate(builder, status)
         return result
 
-    return types.int64(types.int64, *words), emit
+    return types.int64(row), emit
 
 
 _real_timer = time.perf_counter  # virtual time replaces the module's

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from flybridge.host.port import Changes
-from flybridge.jit.actions import MOST_ARGUMENTS, Action
+from flybridge.jit.actions import Action
 from flybridge.jit.binding import bound
 from flybridge.jit.records import Ints, cells
 from flybridge.runtime.hooks import AGAIN, ASLEEP, IDLE, Hook, Plan
@@ -17,6 +17,7 @@ from flybridge.runtime.ticking import OpenStep
 from flybridge.runtime.walk import (
     ON_CHANGES,
     ON_CLIENTS,
+    ROW_WIDTH,
     TURNS,
     HookRow,
     StepTable,
@@ -26,7 +27,6 @@ from flybridge.runtime.walk import (
 
 _HOOK, _ACTION, _STOP, _LAST_TICK, _RESULT = range(5)  # of a `WalkPlace`
 _UNTIL, _LASTS, _CHECKS, _COUNT, _SEEN, _LEAP = range(6)  # of a `HookRow`
-_WIDTH = 4 + MOST_ARGUMENTS
 _EMPTY = (IDLE, ASLEEP, AGAIN)
 
 
@@ -67,7 +67,7 @@ class Stepper:
         self._row_cells = [cells(self._rows[at : at + 1]) for at in range(len(hooks))]
         for hook, row in zip(hooks, self._row_cells, strict=True):
             hook.outdate = partial(row.__setitem__, _SEEN, -1)
-        self._lay_out(np.zeros((len(hooks), 4, _WIDTH), np.int64))
+        self._lay_out(np.zeros((len(hooks), 4, ROW_WIDTH), np.int64))
 
     def outdate(self, everything: bool = False) -> None:
         """Have the hooks plan anew at their next turns, and end a run with the step under way.
@@ -171,8 +171,7 @@ class Stepper:
             if (more := len(actions) - self._words.shape[1]) > 0:
                 self._lay_out(np.pad(self._words, ((0, 0), (0, more), (0, 0))))
             for number, each in enumerate(actions):
-                words = (each.every, each.at, each.then is not None, *each.words)
-                self._words[index, number, : len(words)] = words
+                self._words[index, number] = *each.words, each.every, each.at, each.then is not None
             row[_CHECKS] = self._cursor[_ACTION] = len(plan.unless)
             row[_COUNT] = len(actions)
 

@@ -7,8 +7,8 @@ and on its own. For anything else it returns, and the next call goes on from the
 
 from __future__ import annotations
 
-from flybridge.jit import compiled, kernel
-from flybridge.jit.actions import call_words
+from flybridge.jit import kernel
+from flybridge.jit.actions import WORD_COUNT, call_words
 from flybridge.jit.records import Bundle, Ints, Record, Rows
 from flybridge.runtime.ticking import OpenStep
 
@@ -17,6 +17,8 @@ DONE = -1
 # Otherwise `walk` gives the hook's index, times this, plus what it needs of Python: its plan (0),
 # or the function or `then` of its action number n (n + 1).
 TURNS = 2**20
+# An action's row has its words, and then these. It is `_FOLLOWED` if it has a `then`.
+_EVERY, _AT, _FOLLOWED, ROW_WIDTH = range(WORD_COUNT, WORD_COUNT + 4)
 
 
 class WalkPlace(Record):
@@ -41,7 +43,7 @@ class StepTable(Bundle):
     now: OpenStep
     upsets: Ints  # how often something has outdated each kind of plan
     hooks: Rows[HookRow]
-    actions: Ints  # (hook, action, 9): `every`, `at`, whether it has a `then`, and its words
+    actions: Ints  # (hook, action, ROW_WIDTH)
 
 
 @kernel
@@ -58,7 +60,7 @@ def walk(table: StepTable) -> int:
             outdated = hook.until <= now.tick or hook.seen != table.upsets[hook.lasts]
             for number in range(hook.checks):
                 check = actions[index, number]
-                outdated |= check[3] == 0 or _call(check) != 0
+                outdated |= check[0] == 0 or call_words(check) != 0
             cursor.action = hook.checks
             if outdated:
                 hook.seen = table.upsets[hook.lasts]
@@ -66,15 +68,10 @@ def walk(table: StepTable) -> int:
         while cursor.action < hook.count:
             action = actions[index, cursor.action]
             cursor.action += 1
-            if action[0] == 1 or now.tick % action[0] == action[1]:
-                cursor.result = 1 if action[3] == 0 else _call(action)
-                if cursor.result and (action[3] == 0 or action[2]):
+            if action[_EVERY] == 1 or now.tick % action[_EVERY] == action[_AT]:
+                cursor.result = 1 if action[0] == 0 else call_words(action)
+                if cursor.result and (action[0] == 0 or action[_FOLLOWED]):
                     return index * TURNS + cursor.action
                 if cursor.result and hook.leap:
                     following = hook.leap
         cursor.hook, cursor.action = following, -1
-
-
-@compiled
-def _call(action: Ints) -> int:
-    return call_words(action[3], action[4], action[5], action[6], action[7], action[8])  # type: ignore[no-any-return]

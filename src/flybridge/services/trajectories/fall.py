@@ -15,7 +15,7 @@ from flybridge.core.geometry import ZERO, Vec3
 from flybridge.host.port import HostVessel
 from flybridge.host.question import Question, new_question
 from flybridge.jit import compiled, kernel
-from flybridge.jit.actions import call_words
+from flybridge.jit.actions import WORD_COUNT, call_words
 from flybridge.jit.records import Bundle, Ints, Record, Rows
 from flybridge.ksp.bodies import Body
 from flybridge.maths import vec
@@ -110,7 +110,7 @@ def new_fall(vessel: HostVessel, body: Body, plan: AttitudePlan) -> Fall:
         point=PathPoint.new(**start),
         slopes=PathSlope.rows(len(_TIMES)),
         question=new_question(),
-        answerer=np.zeros(6, np.int64),
+        answerer=np.zeros(WORD_COUNT, np.int64),
     )
 
 
@@ -126,7 +126,7 @@ def follow(fall: Fall) -> int:
             progress.asked = True
             if words[0] == 0:
                 return ASKS
-            call_words(words[0], words[1], words[2], words[3], words[4], words[5])
+            call_words(words)
         progress.asked = False
         outcome = _work_piece(fall)
         if outcome != RESTS:

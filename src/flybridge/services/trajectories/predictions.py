@@ -167,7 +167,7 @@ class Predictions:
                 return ()
         fall = watch.fall
         if answering := vessel.answering(fall.question):
-            watch.answering, fall.answerer[: len(answering.words)] = answering, answering.words
+            watch.answering, fall.answerer[:] = answering, answering.words
         then = partial(self._go_on, vessel, watch, fall)
         return (Action(follow, fall, then=then, every=every, at=at),)
 

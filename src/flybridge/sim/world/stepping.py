@@ -14,7 +14,7 @@ import numpy as np
 
 from flybridge.host.port import StepActions
 from flybridge.jit import kernel
-from flybridge.jit.actions import MOST_ARGUMENTS, Action, call_words
+from flybridge.jit.actions import WORD_COUNT, Action, call_words
 from flybridge.jit.records import Bundle, Ints
 from flybridge.sim.physics.contact.touching import press
 from flybridge.sim.physics.fleet import Step, Upkeep
@@ -59,7 +59,7 @@ _NO_CHORE, _IN_PYTHON = -1, 0  # in place of an address
 class Opening(Bundle):
     step: Step
     upkeep: Upkeep
-    calls: Ints  # (chore, 6) the `words` of its action
+    calls: Ints  # for each chore, the `words` of its action
 
 
 @kernel
@@ -74,10 +74,7 @@ def do_chores(opening: Opening) -> bool:
                 break
             upkeep.countdown = UPKEEP_STEPS - 1
         words = opening.calls[chore]
-        if words[0] != _NO_CHORE and (
-            words[0] == _IN_PYTHON
-            or call_words(words[0], words[1], words[2], words[3], words[4], words[5])
-        ):
+        if words[0] != _NO_CHORE and (words[0] == _IN_PYTHON or call_words(words)):
             upkeep.chore = chore
             return True
     return False
@@ -95,12 +92,10 @@ class Stepping:
 
     def __init__(self, sim: Simulator) -> None:
         world = sim.world
-        calls = np.zeros((len(Chores._fields), 1 + MOST_ARGUMENTS), np.int64)
-        self.opening = Opening(step=world.step, upkeep=world.upkeep, calls=calls)
         self.chores = _chores(sim)
-        for row, chore in zip(calls, self.chores, strict=True):
-            words = [_NO_CHORE] if chore is None else chore.words
-            row[: len(words)] = words
+        rows = [chore.words if chore else [_NO_CHORE] * WORD_COUNT for chore in self.chores]
+        calls = np.array(rows, np.int64)
+        self.opening = Opening(step=world.step, upkeep=world.upkeep, calls=calls)
         self.actions = _actions(sim, self.opening)
 
     def finish(self, index: int) -> None:

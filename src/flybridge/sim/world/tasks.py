@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from flybridge.jit import kernel
-from flybridge.jit.actions import MOST_ARGUMENTS, Action, call_words
+from flybridge.jit.actions import WORD_COUNT, Action, call_words
 from flybridge.jit.records import Bundle, Ints, Record
 from flybridge.sim.physics.fleet import Fleet, Upkeep
 
@@ -45,7 +45,7 @@ class TaskPlace(Record):
 class TaskTable(Bundle):
     upkeep: Upkeep
     place: TaskPlace
-    calls: Ints  # (task, 6) the `words` of its action
+    calls: Ints  # for each task, the `words` of its action
 
 
 @kernel
@@ -53,8 +53,8 @@ def take_tasks(table: TaskTable) -> bool:
     """Gives whether Python has to go on."""
     table.place.taken = 0
     for task in range(0 if table.upkeep.busy else table.place.count):
-        words, table.place.taken = table.calls[task], task + 1
-        if call_words(words[0], words[1], words[2], words[3], words[4], words[5]):
+        table.place.taken = task + 1
+        if call_words(table.calls[task]):
             return True
     return table.upkeep.busy
 
@@ -63,7 +63,7 @@ class Tasks:
     """It holds until the world outdates its actions."""
 
     def __init__(self, world: World) -> None:
-        calls = np.zeros((len(world.tasks) + _SPARE_ROOM, 1 + MOST_ARGUMENTS), np.int64)
+        calls = np.zeros((len(world.tasks) + _SPARE_ROOM, WORD_COUNT), np.int64)
         self._table = TaskTable(upkeep=world.upkeep, place=TaskPlace.new(), calls=calls)
         self._world, world.upkeep.busy = world, bool(world.tasks)
         self._listed: list[Action] = []  # which keeps alive what their words point to
@@ -95,7 +95,7 @@ class Tasks:
         for row, task in zip(calls, self._world.tasks, strict=False):
             if (action := self._action_of(task)) is None or not action.words[0]:
                 return False
-            row[: len(action.words)] = action.words
+            row[:] = action.words
             self._listed.append(action)
         self._table.place.count = len(self._listed)
         return True

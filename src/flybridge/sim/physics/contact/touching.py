@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from flybridge.jit import compiled, compiled_as, kernel
-from flybridge.jit.actions import Action, call_words
+from flybridge.jit.actions import WORD_COUNT, Action, call_words
 from flybridge.jit.records import Bundle, Ints, Record
 from flybridge.sim.physics.actuation import NEAR_GROUND, NEAR_VESSEL, NEAR_WATER, actuate
 from flybridge.sim.physics.contact.ground import touch_ground
@@ -40,12 +40,12 @@ class Expected(Record):
 class Touching(Bundle):
     fleet: Fleet
     expected: Expected
-    calls: Ints  # (kernel, 2) the `words` of an action
+    calls: Ints  # for each kernel, the `words` of its action
 
 
 def new_touching(fleet: Fleet) -> Touching:
     """Like its fleet, it is never copied or pickled."""
-    calls = np.zeros((len(_KERNELS), 2), np.int64)
+    calls = np.zeros((len(_KERNELS), WORD_COUNT), np.int64)
     calls[_ACTUATE] = Action(actuate, fleet).words
     return Touching(fleet=fleet, expected=Expected.new(), calls=calls)
 
@@ -64,8 +64,7 @@ def _call(touching: Touching, which: int) -> int:
 
 
 def _compiled_call(touching: Touching, which: int) -> int:
-    words = touching.calls[which]
-    return call_words(words[0], words[1], 0, 0, 0, 0)  # type: ignore[no-any-return]
+    return call_words(touching.calls[which])  # type: ignore[no-any-return]
 
 
 compiled_as(_call, _compiled_call)
