@@ -82,10 +82,10 @@ class Simulator(Host):
         self._adopt(self._new_world(ut))
 
     def open(self) -> None:
-        self.actions().open.take()
+        (self._world.stepping or self._stepping()).actions.open.take()
 
     def measure(self) -> None:
-        self.actions().measure.take()
+        (self._world.stepping or self._stepping()).actions.measure.take()
         self.fill_in()
 
     def fill_in(self) -> None:
@@ -99,13 +99,13 @@ class Simulator(Host):
         return (Action(fill_in, self._world.build_fleet(), every=every),)
 
     def collect(self) -> bool | None:
-        return bool(self.actions().collect.take())
+        return bool((self._world.stepping or self._stepping()).actions.collect.take())
 
     def actuate(self) -> None:
-        self.actions().actuate.take()
+        (self._world.stepping or self._stepping()).actions.actuate.take()
 
     def advance(self) -> None:
-        self.actions().advance.take()
+        (self._world.stepping or self._stepping()).actions.advance.take()
         self.fill_in()
 
     def actions(self) -> StepActions:
@@ -259,6 +259,7 @@ class Simulator(Host):
             if world.focus is not None:  # the game has one lock, whichever vessel is flown
                 own.stage_locked = world.focus.stage_locked
             world.focus = own
+            world.outdate_actions()
             world.post("vessel.change", own, own.name)
             self._settle_in()
 
@@ -386,8 +387,7 @@ class Simulator(Host):
         self._settle_in()
 
     def _settle_in(self) -> None:
-        world = self._world
-        world.outdate_actions()
+        world, self.changes.pending = self._world, True
         world.measure()
         apply_ranges(world)
         for vessel in world.vessels:
