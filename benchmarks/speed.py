@@ -170,9 +170,9 @@ ROWS = (
         "ms",
         2.2,
         1.5,
-        "The first row of [live](#live), over 60 s",
-        lambda tree, _: tree.evaluate("live", "next(figures(60.0)).value"),
-        rounds=1,
+        "The first row of [live](#live), over 12 s",
+        lambda tree, _: tree.evaluate("live", "next(figures(12.0)).value"),
+        rounds=7,  # it drifts by a factor of two within minutes, so the trees change often
         warms_up=False,
         by_the_wall=False,
     ),
