@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 
 from flybridge.core.geometry import Vec3
+from flybridge.host.state import point_velocity_world, point_world
 from flybridge.jit import compiled, kernel
-from flybridge.maths.vec import add, cross, dot, norm, rotate, sub
+from flybridge.maths.vec import dot, norm, rotate, sub
 from flybridge.sim.physics.fleet import Fleet, are_within, ship_at
+from flybridge.sim.physics.moving_parts import point_body
 from flybridge.sim.physics.ship import PortRow, Ship
 
 # The game's magnets pull ports together from half a metre. Here they latch at once from nearer.
@@ -22,9 +24,8 @@ CAPTURE_SPEED = 2.0  # [m/s]
 def face_world(ship: Ship, port: PortRow) -> tuple[Vec3, Vec3]:
     """The middle of its face, and the way that it looks."""
     state, pose = ship.blocks.state, ship.part_masses[port.part]
-    middle = add(pose.origin_body, rotate(pose.body_from_part, port.position_part))
     return (
-        add(state.position_world, rotate(state.world_from_body, sub(middle, state.com_body))),
+        point_world(state, point_body(pose, port.position_part)),
         rotate(state.world_from_body, rotate(pose.body_from_part, port.direction_part)),
     )
 
@@ -39,9 +40,7 @@ def face_each_other(
 
 @compiled
 def _velocity_world(ship: Ship, port: PortRow) -> Vec3:
-    state = ship.blocks.state
-    swing = cross(state.rate_body, sub(ship.part_masses[port.part].origin_body, state.com_body))
-    return add(state.velocity_world, rotate(state.world_from_body, swing))
+    return point_velocity_world(ship.blocks.state, ship.part_masses[port.part].origin_body)
 
 
 @compiled

@@ -8,6 +8,7 @@ from flybridge.jit.records import Bundle, Record, Rows
 from flybridge.maths.vec import add, cross, rotate
 from flybridge.sim.physics.exhaust import Blasts
 from flybridge.sim.physics.fleet import Fleet
+from flybridge.sim.physics.moving_parts import point_body
 from flybridge.sim.physics.ship import Ship
 
 ELSEWHERE = -1  # in place of the index of a part that has left the vessel
@@ -46,7 +47,7 @@ def queue_push(
 def _add_push(ship: Ship, part: int, force_part: Vec3, point_part: Vec3) -> None:
     motion, pose = ship.motion, ship.part_masses[part]
     force = rotate(pose.body_from_part, force_part)
-    point = add(pose.origin_body, rotate(pose.body_from_part, point_part))
+    point = point_body(pose, point_part)
     motion.push_force_body = add(motion.push_force_body, force)
     motion.push_moment_body = add(motion.push_moment_body, cross(point, force))
 

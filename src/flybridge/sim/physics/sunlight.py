@@ -6,9 +6,10 @@ import math
 
 from flybridge.core.geometry import Vec3
 from flybridge.jit import compiled, kernel
-from flybridge.maths.vec import across, add, dot, norm, rotate, scale, sub, unit, unrotate
+from flybridge.maths.vec import across, dot, norm, rotate, scale, sub, unit, unrotate
 from flybridge.sim.physics.fleet import Fleet, ship_at
 from flybridge.sim.physics.heat.background import HOME_DISTANCE, SUN
+from flybridge.sim.physics.moving_parts import point_body
 from flybridge.sim.physics.ship import PanelRow, Ship
 from flybridge.sim.space.heavens import Heavens, offset_between
 
@@ -34,8 +35,7 @@ def output_of(
         return 0.0, 0.0
     own, parent = ship.part_masses[panel.part], ship.part_masses[panel.parent]
     inward = rotate(own.body_from_part, panel.axis_part)
-    here = add(own.origin_body, rotate(own.body_from_part, panel.centre_part))
-    there = add(parent.origin_body, rotate(parent.body_from_part, panel.parent_centre))
+    here, there = point_body(own, panel.centre_part), point_body(parent, panel.parent_centre)
     if dot(inward, sub(there, here)) < 0.0:
         inward = scale(inward, -1.0)
     cosine = -dot(inward, sun_body)
